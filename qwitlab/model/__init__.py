@@ -1,0 +1,1 @@
+"""Data types, errors, limits and qubit order, shared by every other layer."""

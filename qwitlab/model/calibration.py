@@ -1,0 +1,68 @@
+"""A device's noise, as plain numbers. Times are in seconds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class QubitNoise:
+    """One qubit's relaxation times (None for no relaxation) and readout errors."""
+
+    t1: float | None
+    t2: float | None
+    p1_given_0: float
+    p0_given_1: float
+
+
+@dataclass(frozen=True)
+class GateNoise:
+    """One gate's average infidelity, relaxation included, and its duration."""
+
+    name: str
+    qubits: tuple[int, ...]
+    error: float
+    duration: float
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What a device's gates are, where they act and how well.
+
+    Attributes:
+        source: Where the figures come from.
+        dt: The unit in which the device counts delays.
+        qubits: One entry for each qubit.
+        gates: One entry for each gate on each qubit or coupler.
+    """
+
+    source: str
+    dt: float | None
+    qubits: tuple[QubitNoise, ...]
+    gates: tuple[GateNoise, ...]
+
+    def restrict(self, layout: Sequence[int]) -> "Calibration":
+        """Return the part on these qubits, renumbered from 0."""
+        wire = {qubit: index for index, qubit in enumerate(layout)}
+        gates = tuple(
+            replace(gate, qubits=tuple(wire[qubit] for qubit in gate.qubits))
+            for gate in self.gates
+            if all(qubit in wire for qubit in gate.qubits)
+        )
+        return replace(self, qubits=tuple(self.qubits[qubit] for qubit in layout), gates=gates)
+
+
+@dataclass(frozen=True)
+class BackendRecord:
+    """What a run keeps about the backend that took its shots.
+
+    Attributes:
+        name: The backend's name.
+        simulated: False unless the backend is known to be a simulator.
+        method: How the shots were produced.
+        calibration: The noise on the wires in use.
+    """
+
+    name: str
+    simulated: bool
+    method: str
+    calibration: Calibration

@@ -1,0 +1,60 @@
+"""What the statistics conclude."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    """The strongest claim that the data support at the chosen significance."""
+
+    GENUINE = "genuine"
+    """No mixture of states that are each a product across some cut explains the data."""
+    ENTANGLED = "entangled"
+    """No fully separable state explains the data."""
+    INCONCLUSIVE = "inconclusive"
+    """Neither is shown. This never means "separable"."""
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """The share of further white noise that the measured state would survive."""
+
+    value: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class NoiseTolerance:
+    """White-noise tolerance up to ⟨W⟩ = 0 (nominal) and up to the biseparable bound (proven)."""
+
+    nominal: Tolerance
+    proven: Tolerance
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """⟨W⟩ from shots, and the verdict on it.
+
+    Attributes:
+        value: The unbiased estimate of ⟨W⟩, from raw counts.
+        std_error: Its standard error, with the covariance between terms included.
+        interval: Holds the true ⟨W⟩ with probability 1 − alpha or more, at any number of shots.
+        bound: The proven biseparable bound.
+        p_value: For the hypothesis that the state is biseparable.
+        separable_bound: The proven bound for fully separable states.
+        separable_p_value: For the hypothesis that the state is fully separable.
+        alpha: The significance level.
+        verdict: What the p-values show at that level.
+        noise_tolerance: Further white noise that the state would survive.
+    """
+
+    value: float
+    std_error: float
+    interval: tuple[float, float]
+    bound: float
+    p_value: float
+    separable_bound: float
+    separable_p_value: float
+    alpha: float
+    verdict: Verdict
+    noise_tolerance: NoiseTolerance

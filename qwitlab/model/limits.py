@@ -1,0 +1,35 @@
+"""The stated limits. Input past one is refused before memory is spent."""
+
+from qwitlab.model.errors import InputError
+
+MAX_QUBITS = 200
+"""Named states, circuits, and the GHZ witnesses."""
+
+MAX_PROVEN_QUBITS = 7
+"""Witnesses with no closed-form bound, which a solver has to prove."""
+
+MAX_EXPANDED_QUBITS = 8
+"""Family witnesses are also expanded into Pauli terms up to this size."""
+
+MAX_CLUSTER_QUBITS = 10
+MAX_DICKE_QUBITS = 16
+MAX_STATEVECTOR_QUBITS = 16
+MAX_DENSITY_QUBITS = 10
+MAX_SIMULATED_QUBITS = 30
+MAX_SHOTS = 10**9
+MAX_SETTINGS = 10_000
+MAX_COEFFICIENT = 1e30
+MAX_FILE_BYTES = 256 * 2**20
+
+
+def require_at_most(value: int, limit: int, what: str, remedy: str = "") -> None:
+    """Refuse a size past its limit.
+
+    >>> require_at_most(300, 200, "qubits in 'ghz300'")
+    Traceback (most recent call last):
+    qwitlab.model.errors.InputError: too many qubits in 'ghz300': 300, and the limit is 200.
+    """
+    if value > limit:
+        raise InputError(
+            f"too many {what}: {value:,}, and the limit is {limit:,}. {remedy}".strip()
+        )

@@ -1,0 +1,146 @@
+"""Witnesses, their bounds, and the evidence for those bounds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+from qwitlab.model.order import Array, Part
+from qwitlab.model.scheme import Scheme
+
+if TYPE_CHECKING:
+    from qiskit import QuantumCircuit
+    from qiskit.quantum_info import SparsePauliOp
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """A pure state, given by a circuit without measurements that prepares it from |0…0⟩.
+
+    Attributes:
+        name: What to call it.
+        circuit: One- and two-qubit gates only.
+        named: Whether the name alone identifies it, as ``w4`` does.
+    """
+
+    name: str
+    circuit: QuantumCircuit
+    named: bool = False
+
+    @property
+    def num_qubits(self) -> int:
+        """The circuit's width."""
+        return self.circuit.num_qubits
+
+
+@dataclass(frozen=True, eq=False)
+class ProductState:
+    """A pure state that is a product over some parts, with the ⟨W⟩ that it gives.
+
+    Attributes:
+        parts: The qubits of each factor.
+        factors: Each part's amplitudes; its lowest qubit is the least significant bit.
+        value: ⟨W⟩ on this state.
+    """
+
+    parts: tuple[Part, ...]
+    factors: tuple[Array, ...]
+    value: float
+
+
+@dataclass(frozen=True, eq=False)
+class TransposeCertificate:
+    """Matrices L_A which prove ⟨W⟩ ≥ λ_min(W − Σ_A (L_A L_A†)^{T_A}).
+
+    The bound holds for every state that is a product across each of the parts A. Any matrices at
+    all give a true bound, so a damaged certificate is weak, never wrong.
+    """
+
+    factors: dict[Part, Array]
+
+
+@dataclass(frozen=True, eq=False)
+class SphereCertificate:
+    """A triangulation of one qubit's Bloch sphere, which bounds ⟨W⟩ across that qubit's cut.
+
+    Attributes:
+        splits: For each triangle, breadth first from the octahedron, whether it is cut in four.
+    """
+
+    splits: Array
+
+
+CutCertificate: TypeAlias = TransposeCertificate | SphereCertificate
+
+
+@dataclass(frozen=True, eq=False)
+class Certificate:
+    """Everything needed to re-derive a witness's bounds without a solver."""
+
+    cuts: dict[Part, CutCertificate]
+    separable: TransposeCertificate
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """Proven lower bounds on ⟨W⟩ over all biseparable and all fully separable states."""
+
+    biseparable: float
+    separable: float
+
+
+@dataclass(frozen=True, eq=False)
+class Witness:
+    """An observable with proven bounds. Get one from :func:`qwitlab.load_witness`.
+
+    Attributes:
+        name: A catalogue name, or the name of its file.
+        bounds: Computed from the certificate, or from a family's closed form.
+        certificate: None for a family, whose name says which closed form applies.
+        operator: The Pauli sum. None for a family too large to expand.
+        scheme: Its own settings and scores. None if it is measured term by term.
+        pauli_settings: Labels that measure every term. Empty if it has a scheme.
+        target: The state that it is meant to detect, if known.
+        source: Where it comes from, in a line.
+    """
+
+    name: str
+    bounds: Bounds
+    certificate: Certificate | None = None
+    operator: SparsePauliOp | None = None
+    scheme: Scheme | None = None
+    pauli_settings: tuple[str, ...] = ()
+    target: State | None = None
+    source: str = ""
+
+    @property
+    def num_qubits(self) -> int:
+        """How many qubits it acts on."""
+        return self.scheme.num_qubits if self.scheme else len(self.pauli_settings[0])
+
+    @property
+    def num_settings(self) -> int:
+        """How many settings measure it."""
+        return len(self.scheme.scores if self.scheme else self.pauli_settings)
+
+    @property
+    def num_terms(self) -> int | None:
+        """How many Pauli terms it has, identity included. None if it is not expanded."""
+        return None if self.operator is None else len(self.operator)
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A witness as a file or a caller gave it. Nothing in it is trusted yet.
+
+    It has exactly one of ``terms``, ``scheme`` and ``family``.
+    """
+
+    terms: tuple[tuple[str, complex], ...] = ()
+    scheme: Scheme | None = None
+    family: str | None = None
+    pauli_settings: tuple[str, ...] = ()
+    claimed: Bounds | None = None
+    certificate: Certificate | None = None
+    target: State | str | None = None
+    source: str = ""
