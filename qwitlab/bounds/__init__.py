@@ -1,0 +1,1 @@
+"""Bounds on ⟨W⟩ over biseparable and fully separable states, from above and from below."""

@@ -1,0 +1,68 @@
+"""Find a certificate for any small witness."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from qwitlab.bounds.check import cut_bound, transpose_bound
+from qwitlab.bounds.cuts import all_cuts, count_qubits, real_if_possible
+from qwitlab.bounds.relaxation import refine
+from qwitlab.bounds.search import lowest_biseparable_states, lowest_separable_state
+from qwitlab.bounds.sphere import triangulate
+from qwitlab.model.order import Array, Part
+from qwitlab.model.progress import track
+from qwitlab.model.witness import Certificate, CutCertificate, TransposeCertificate
+
+_STEP = 60
+_ROUNDS = 40
+_PATIENCE = 4
+"""Rounds that may pass without real gain before the solver is given up on."""
+
+
+def prove(matrix: Array) -> Certificate:
+    """Return a certificate whose bounds are as close as possible to the attained ones.
+
+    Only the lowest cut sets the biseparable bound. Each other cut is solved just far enough to
+    clear that level, which usually takes a few dozen iterations.
+    """
+    # The identity term moves every bound alike and would only spoil the solver's scaling.
+    matrix = real_if_possible(matrix - np.trace(matrix).real / len(matrix) * np.eye(len(matrix)))
+    scale = float(np.abs(np.linalg.eigvalsh(matrix)).max())
+    rng = np.random.default_rng(0)
+
+    worst = lowest_biseparable_states(matrix, rng)
+    goal = worst[0].value - 1e-6 * scale
+    cuts: dict[Part, CutCertificate] = {}
+    for state in track(worst, "Proving the biseparable bound"):
+        cut = state.parts[0]
+        options: list[CutCertificate] = [_solve(matrix, [cut], goal, 1e-7 * scale)]
+        if len(cut) == 1 and cut_bound(matrix, cut, options[0]) < goal - 1e-5 * scale:
+            options.append(triangulate(matrix, cut[0], goal))
+        bounds = [cut_bound(matrix, cut, option) for option in options]
+        cuts[cut] = options[int(np.argmax(bounds))]
+        goal = min(goal, max(bounds))
+
+    goal = lowest_separable_state(matrix, rng).value - 1e-5 * scale
+    every_cut = all_cuts(count_qubits(matrix))
+    return Certificate(cuts, _solve(matrix, every_cut, goal, 1e-5 * scale))
+
+
+def _solve(
+    matrix: Array, parts: Sequence[Part], goal: float, real_gain: float
+) -> TransposeCertificate:
+    best = TransposeCertificate({})
+    best_bound, stalled = transpose_bound(matrix, best), 0
+    if best_bound >= goal:
+        return best
+    rounds = islice(refine(matrix, parts, step=_STEP), _ROUNDS)
+    for certificate, converged in (
+        track(rounds, "Proving the separable bound") if len(parts) > 1 else rounds
+    ):
+        bound = transpose_bound(matrix, certificate)
+        stalled = 0 if bound > best_bound + real_gain else stalled + 1
+        if bound > best_bound:
+            best, best_bound = certificate, bound
+        if best_bound >= goal or converged or stalled == _PATIENCE:
+            break
+    return best

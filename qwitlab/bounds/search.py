@@ -1,0 +1,77 @@
+"""Bounds from above: product states on which ⟨W⟩ is as low as can be found."""
+
+import numpy as np
+
+from qwitlab.bounds.cuts import all_cuts, complement, count_qubits, reorder
+from qwitlab.model.order import Array, Part
+from qwitlab.model.witness import ProductState
+
+_SCOUTING_SWEEPS = 12
+_FINALISTS = 4
+_MAX_SWEEPS = 500
+
+
+def lowest_product_state(
+    matrix: Array, parts: tuple[Part, ...], rng: np.random.Generator, *, starts: int = 32
+) -> ProductState:
+    """Minimise ⟨W⟩ over pure states that are a product over the given parts.
+
+    With every factor but one held fixed, the best choice for that one is a lowest eigenvector.
+    The search sweeps over the parts from many random starts at once, then finishes the best few.
+    """
+    others = [[k for k in range(len(parts)) if k != index] for index in range(len(parts))]
+    blocks = []
+    for part, rest in zip(parts, others, strict=True):
+        size, rest_size = 2 ** len(part), len(matrix) >> len(part)
+        ordered = reorder(matrix, [*part, *(qubit for k in rest for qubit in parts[k])])
+        tensor = ordered.reshape(rest_size, size, rest_size, size).transpose(0, 2, 1, 3)
+        blocks.append(tensor.reshape(rest_size**2, size**2).astype(complex))
+
+    factors = [rng.normal(size=(starts, 2 ** len(part), 2)) @ [1, 1j] for part in parts]
+    factors = [factor / np.linalg.norm(factor, axis=1, keepdims=True) for factor in factors]
+    settled = 1e-13 * np.abs(matrix).max()
+    values = np.full(starts, np.inf)
+    for sweep in range(_MAX_SWEEPS):
+        if sweep == _SCOUTING_SWEEPS:
+            best = np.argsort(values)[:_FINALISTS]
+            factors, values = [factor[best] for factor in factors], values[best]
+        before = values
+        for index, block in enumerate(blocks):
+            fixed = _kron_rows([factors[k] for k in others[index]])
+            size = factors[index].shape[1]
+            reduced = _kron_rows([fixed, fixed.conj()]) @ block
+            eigenvalues, eigenvectors = np.linalg.eigh(reduced.reshape(-1, size, size))
+            values, factors[index] = eigenvalues[:, 0], eigenvectors[:, :, 0]
+        if np.max(before - values) <= settled:
+            break
+    winner = int(np.argmin(values))
+    return ProductState(parts, tuple(_tidy(f[winner]) for f in factors), float(values[winner]))
+
+
+def lowest_biseparable_states(matrix: Array, rng: np.random.Generator) -> list[ProductState]:
+    """Return the lowest state found across each cut, lowest first.
+
+    ⟨W⟩ is linear in the state, so no mixture lies below the lowest of these.
+    """
+    n = count_qubits(matrix)
+    states = [lowest_product_state(matrix, (cut, complement(cut, n)), rng) for cut in all_cuts(n)]
+    return sorted(states, key=lambda state: state.value)
+
+
+def lowest_separable_state(matrix: Array, rng: np.random.Generator) -> ProductState:
+    """Return the lowest fully separable state found."""
+    parts = tuple((qubit,) for qubit in range(count_qubits(matrix)))
+    return lowest_product_state(matrix, parts, rng, starts=256)
+
+
+def _kron_rows(factors: list[Array]) -> Array:
+    """Take the tensor product row by row, with the first factor as the fastest index."""
+    product = factors[0]
+    for factor in factors[1:]:
+        product = (factor[:, :, None] * product[:, None, :]).reshape(len(product), -1)
+    return product
+
+
+def _tidy(vector: Array) -> Array:
+    """Choose the global phase that makes the largest amplitude positive."""
+    return vector * np.exp(-1j * np.angle(vector[np.argmax(np.abs(vector))]))
