@@ -1,0 +1,1 @@
+"""From a witness to settings, scores and the rows of circuits that sample them."""

@@ -1,0 +1,85 @@
+"""Tests and intervals for a bounded mean, by betting against the hypothesis.
+
+Let the observations t be independent, at most ``high``, with means that average m or more. A bet
+with stake u in [0, 1) multiplies the capital by 1 + u (m − t)/(high − m), which is never negative.
+These factors' means average at most 1, so by the AM-GM inequality their product has mean at most
+1, and so has any fixed mixture over stakes. By Markov's inequality, 1/capital is a p-value.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qwitlab.model.order import Array
+
+EVIDENCE_SIGMAS = 4.0
+"""Bets are sized for evidence of about this strength, where verdicts are decided."""
+
+# The mixture, in log-odds around the planned stake. Its heavy tails keep most of the power when
+# the device does not behave as predicted.
+_OFFSETS = np.sinh(np.linspace(-3.5, 3.5, 29)) * 0.45
+_LOG_WEIGHTS = -2 * np.log(np.cosh(np.linspace(-3.5, 3.5, 29)))
+_LOG_WEIGHTS -= np.logaddexp.reduce(_LOG_WEIGHTS)
+_MAX_STAKE = 1 - 1e-6
+_SMALLEST_P = 1e-300
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """Values, how often each was seen, and a ceiling that was known beforehand."""
+
+    values: Array
+    counts: Array
+    high: float
+
+    @property
+    def mean(self) -> float:
+        """The sample mean."""
+        return float(self.values @ self.counts / self.counts.sum())
+
+
+def log_factors(values: Array, high: float, mean: float, stakes: Array) -> Array:
+    """Return the log of each bet's factor, shape (stakes, values)."""
+    return np.log1p(np.outer(stakes, (mean - values) / (high - mean)))
+
+
+def log_capital(data: Observations, mean: float, stake: float) -> float:
+    """Return the log of the evidence against "the mean is at least this"."""
+    odds = stake / (1 - stake) * np.exp(_OFFSETS)
+    stakes = np.minimum(odds / (1 + odds), _MAX_STAKE)
+    growth = log_factors(data.values, data.high, mean, stakes) @ data.counts
+    return float(np.logaddexp.reduce(growth + _LOG_WEIGHTS))
+
+
+def p_value(data: Observations, mean: float, stake: float) -> float:
+    """Return the p-value of "the mean is at least this"."""
+    if mean <= data.mean or mean >= data.high:
+        return 1.0
+    return float(np.clip(np.exp(-max(log_capital(data, mean, stake), 0)), _SMALLEST_P, 1))
+
+
+def upper_limit(data: Observations, alpha: float, stake: float) -> float:
+    """Return a value that the true mean exceeds with probability at most alpha."""
+    # The capital grows with the mean bet against, so bisection finds the crossing.
+    accepted, rejected = data.mean, data.high
+    for _ in range(32):
+        middle = (accepted + rejected) / 2
+        if not accepted < middle < rejected:
+            break
+        if log_capital(data, middle, stake) >= -np.log(alpha):
+            rejected = middle
+        else:
+            accepted = middle
+    return rejected
+
+
+def gaussian_stake(headroom: float, spread: float, num_observations: int) -> float:
+    """Return the stake that suits a gap of a few standard errors.
+
+    Args:
+        headroom: The distance from the mean in question up to the ceiling.
+        spread: One observation's standard deviation.
+        num_observations: How many there will be.
+    """
+    odds = EVIDENCE_SIGMAS * headroom / (spread * np.sqrt(num_observations))
+    return float(np.clip(odds / (1 + odds), 1e-12, _MAX_STAKE))
