@@ -1,0 +1,55 @@
+"""Any Qiskit ``BackendV2``, through its own ``run`` method."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from qiskit import QuantumCircuit
+from qiskit.providers import BackendV2
+
+from qwitlab.backends.jobs import MAX_CIRCUITS, is_simulator, run_rows
+from qwitlab.circuits.layout import gate_error
+from qwitlab.circuits.placement import Placement, restrict
+from qwitlab.model.calibration import BackendRecord, Calibration, GateNoise, QubitNoise
+from qwitlab.model.plan import Counts, Plan
+
+
+class External:
+    """A :class:`~qwitlab.backends.device.Device` that brings its own noise and timing."""
+
+    idle_delays = False
+
+    def __init__(self, backend: BackendV2) -> None:
+        self.backend = backend
+        self.target = backend.target
+
+    def max_rows(self, placement: Placement) -> int:
+        """Return how many different circuits it can reasonably run for one state."""
+        return MAX_CIRCUITS
+
+    def record(self, placement: Placement) -> BackendRecord:
+        """Describe it for the run folder. A target gives only the mean of two readout errors."""
+        target = restrict(self.target, placement.layout)
+        qubits = []
+        for wire, times in enumerate(target.qubit_properties or [None] * len(placement.layout)):
+            readout = gate_error(target, "measure", (wire,))
+            qubits.append(QubitNoise(times and times.t1, times and times.t2, readout, readout))
+        gates = tuple(
+            GateNoise(name, place, entry.error or 0.0, entry.duration or 0.0)
+            for name, entries in target.items()
+            for place, entry in entries.items()
+            if place and entry and name not in ("measure", "delay")
+        )
+        calibration = Calibration("The backend's target", target.dt, tuple(qubits), gates)
+        method = f"{type(self.backend).__name__}.run"
+        return BackendRecord(
+            str(self.backend.name), is_simulator(self.backend), method, calibration
+        )
+
+    def run(self, plan: Plan, placement: Placement, rng: np.random.Generator) -> Iterator[Counts]:
+        """Take the plan's shots, yielding each job's counts as it ends."""
+        empty = QuantumCircuit(max(placement.layout) + 1, len(placement.measured))
+        templates = [
+            empty.compose(placement.circuit(white=white), qubits=placement.layout)
+            for white in (False, True)
+        ]
+        return run_rows(self.backend, templates, plan, rng)

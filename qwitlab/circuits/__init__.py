@@ -1,0 +1,1 @@
+"""Circuits: preparing states, placing them on a device, and measuring them."""

@@ -1,0 +1,110 @@
+"""Choose a device's best qubits for a circuit, by gate and readout error."""
+
+from collections.abc import Sequence
+
+from qiskit import QuantumCircuit
+from qiskit.circuit import Gate, Measure
+from qiskit.circuit.library import CZGate, SwapGate
+from qiskit.transpiler import InstructionProperties, PassManager, Target, TranspilerError
+from qiskit.transpiler.passes import SabreLayout, VF2Layout
+
+from qwitlab.circuits.lowering import on_qubits
+from qwitlab.model.errors import InputError
+
+_DEAD = 0.25
+"""A coupler with this much error or more is not used."""
+_ONE_QUBIT_GATES = 5
+"""About how many noisy one-qubit gates each qubit sees, the measurement layer included."""
+_SEARCH_STEPS = (2_000_000, 500_000)
+
+
+def gate_error(target: Target, name: str, qubits: tuple[int, ...]) -> float:
+    """Return an instruction's reported error, or 0 if the target reports none."""
+    properties = target[name].get(qubits) if name in target else None
+    return (properties and properties.error) or 0.0
+
+
+def lay_out(circuit: QuantumCircuit, target: Target) -> tuple[QuantumCircuit, list[int], list[int]]:
+    """Map a circuit onto the device, with swaps only if it does not fit without.
+
+    Returns:
+        The circuit on just the wires that it uses; each wire's physical qubit; and the wire on
+        which each of the original qubits ends.
+    """
+    n = circuit.num_qubits
+    if n > (target.num_qubits or n):
+        raise InputError(f"the state has {n} qubits and the backend only {target.num_qubits}.")
+    if target.build_coupling_map() is None:
+        return circuit, list(range(n)), list(range(n))
+    costs = _cost_target(target)
+    physical = _best_embedding(circuit, range(n), costs)
+    if physical is not None:
+        return circuit, physical, list(range(n))
+
+    sabre = SabreLayout(costs.build_coupling_map(), seed=0, swap_trials=20, layout_trials=20)
+    try:
+        routed = PassManager([sabre]).run(circuit)
+    except TranspilerError as error:
+        raise _no_room(n) from error
+    ends = routed.layout.final_index_layout()
+    gates = [op for op in routed.data if isinstance(op.operation, Gate)]
+    used = sorted({*ends, *(routed.find_bit(q).index for op in gates for q in op.qubits)})
+    # Routing ignores errors, so the routed circuit moves to the best place where it fits.
+    routed, measured = on_qubits(routed, used), [used.index(qubit) for qubit in ends]
+    return routed, _best_embedding(routed, measured, costs) or used, measured
+
+
+def _cost_target(target: Target) -> Target:
+    """Summarise a device as one error for each coupler and one for each qubit's readout.
+
+    Qiskit's layout search otherwise averages readout error in with every one-qubit gate's.
+    """
+    couplers: dict[tuple[int, ...], float] = {}
+    for name, entries in target.items():
+        for pair in entries:
+            if pair and len(pair) == 2 and (error := gate_error(target, name, pair)) < _DEAD:
+                for key in (pair, pair[::-1]):
+                    couplers[key] = min(error, couplers.get(key, 1))
+    readout = {
+        (qubit,): gate_error(target, "measure", (qubit,))
+        + _ONE_QUBIT_GATES * gate_error(target, "sx", (qubit,))
+        for qubit in range(target.num_qubits)
+    }
+    if not couplers:
+        raise InputError("the backend reports no working two-qubit gate. Choose another backend.")
+    costs = Target(num_qubits=target.num_qubits)
+    for operation, errors in ((CZGate(), couplers), (Measure(), readout)):
+        costs.add_instruction(
+            operation, {key: InstructionProperties(error=min(e, 0.99)) for key, e in errors.items()}
+        )
+    return costs
+
+
+def _best_embedding(
+    circuit: QuantumCircuit, measured: Sequence[int], costs: Target
+) -> list[int] | None:
+    probe = QuantumCircuit(circuit.qubits, [*QuantumCircuit(0, 1).clbits])
+    for instruction in circuit.data:
+        if isinstance(instruction.operation, Gate) and len(instruction.qubits) == 2:
+            for _ in range(3 if isinstance(instruction.operation, SwapGate) else 1):
+                probe.cz(*instruction.qubits)
+    for wire in measured:
+        probe.measure(wire, 0)
+    # Where every place is as good as any other, the plain numbering is the easiest to read.
+    uniform = all(len({entry.error for entry in costs[name].values()}) == 1 for name in costs)
+    pairs = {
+        tuple(probe.find_bit(q).index for q in op.qubits) for op in probe.get_instructions("cz")
+    }
+    if uniform and pairs <= set(costs["cz"]):
+        return list(range(probe.num_qubits))
+    search = VF2Layout(target=costs, seed=-1, call_limit=_SEARCH_STEPS)
+    search(probe)
+    layout = search.property_set["layout"]
+    return None if layout is None else [layout[qubit] for qubit in probe.qubits]
+
+
+def _no_room(num_qubits: int) -> InputError:
+    return InputError(
+        f"the backend has no {num_qubits} qubits joined by working couplers. Use a smaller state "
+        "or another backend."
+    )

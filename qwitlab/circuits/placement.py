@@ -1,0 +1,134 @@
+"""Transpile a preparation once, and append one parameterised measurement layer.
+
+The passes are listed here because Qiskit's presets load every installed plugin, the IBM client
+included, and may delete gates that stand just before a measurement.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import pi, prod
+
+import numpy as np
+from qiskit import QuantumCircuit
+from qiskit.circuit import Gate, Parameter
+from qiskit.circuit.equivalence_library import SessionEquivalenceLibrary
+from qiskit.transpiler import PassManager, Target, TranspilerError, passes
+
+from qwitlab.circuits.layout import gate_error, lay_out
+from qwitlab.model.errors import InputError
+from qwitlab.model.order import Array, polar_angles
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Native circuits on just the wires in use.
+
+    Attributes:
+        preparation: Prepares the state.
+        measurement: Rotates and reads the qubits; classical bit k is the state's qubit k.
+        layout: Each wire's physical qubit.
+        measured: The wire on which each of the state's qubits ends.
+        success: The chance, by the calibration, that no gate and no readout fails.
+    """
+
+    preparation: QuantumCircuit
+    measurement: QuantumCircuit
+    layout: tuple[int, ...]
+    measured: tuple[int, ...]
+    success: float
+
+    @property
+    def qubits(self) -> tuple[int, ...]:
+        """The physical qubit on which each of the state's qubits is read."""
+        return tuple(self.layout[wire] for wire in self.measured)
+
+    @property
+    def two_qubit_gates(self) -> int:
+        """How many two-qubit gates the preparation has."""
+        return self.preparation.num_nonlocal_gates()
+
+    def circuit(self, *, white: bool = False) -> QuantumCircuit:
+        """Return the whole parameterised circuit. White noise starts from basis states instead."""
+        circuit = self.measurement.copy_empty_like()
+        if not white:
+            circuit.compose(self.preparation, inplace=True)
+        circuit.barrier()
+        return circuit.compose(self.measurement)
+
+
+def measurement_angles(directions: Array) -> Array:
+    """Return the layer's parameters for directions of shape (..., qubits, 3).
+
+    The sequence rz(−φ), sx, rz(π − θ), sx turns the direction (θ, φ) into z.
+    """
+    theta, phi = polar_angles(directions)
+    return np.stack([-phi, pi - theta], axis=-1).reshape(*directions.shape[:-2], -1)
+
+
+def place(preparation: QuantumCircuit, target: Target, *, idle_delays: bool) -> Placement:
+    """Choose qubits for a preparation and translate it into their native gates.
+
+    Args:
+        preparation: One- and two-qubit gates only.
+        target: The whole device.
+        idle_delays: Whether to spell out waiting as delays, which a simulator needs.
+    """
+    routed, layout, measured = lay_out(preparation, target)
+    local = restrict(target, layout)
+    translate = [
+        passes.BasisTranslator(SessionEquivalenceLibrary, None, target=local),
+        passes.GateDirection(None, target=local),
+        passes.BasisTranslator(SessionEquivalenceLibrary, None, target=local),
+    ]
+    optimise = [
+        passes.TwoQubitPeepholeOptimization(local),
+        *translate,
+        passes.Optimize1qGatesDecomposition(target=local),
+    ]
+    schedule = [
+        passes.TimeUnitConversion(target=local),
+        passes.ALAPScheduleAnalysis(target=local),
+        passes.PadDelay(target=local),
+    ]
+    try:
+        native = PassManager(translate + optimise + schedule * idle_delays).run(routed)
+        measurement = PassManager(translate).run(_measurement_layer(len(layout), measured))
+    except TranspilerError as error:
+        raise InputError(f"the backend cannot run this circuit: {error.message}") from error
+    success = prod(
+        1 - gate_error(local, op.name, tuple(circuit.find_bit(q).index for q in op.qubits))
+        for circuit in (native, measurement)
+        for op in circuit.data
+    )
+    return Placement(native, measurement, tuple(layout), tuple(measured), success)
+
+
+def restrict(target: Target, layout: Sequence[int]) -> Target:
+    """Return the part of a device on these qubits, renumbered from 0."""
+    wire = {qubit: index for index, qubit in enumerate(layout)}
+    properties = target.qubit_properties and [target.qubit_properties[q] for q in layout]
+    local = Target(num_qubits=len(layout), dt=target.dt, qubit_properties=properties)
+    for name, entries in target.items():
+        operation = target.operation_from_name(name)
+        is_gate = isinstance(operation, Gate) and operation.num_qubits <= 2
+        if not (is_gate or name in ("measure", "delay")):
+            continue
+        kept = {
+            qubits and tuple(wire[qubit] for qubit in qubits): entry
+            for qubits, entry in entries.items()
+            if all(qubit in wire for qubit in qubits or ())
+        }
+        if kept:
+            local.add_instruction(operation, kept, name=name)
+    return local
+
+
+def _measurement_layer(num_wires: int, measured: Sequence[int]) -> QuantumCircuit:
+    layer = QuantumCircuit(num_wires, len(measured))
+    for qubit, wire in enumerate(measured):
+        # Qiskit binds parameters in the order of their names.
+        for name in (f"q{qubit:03}_a", f"q{qubit:03}_b"):
+            layer.rz(Parameter(name), wire)
+            layer.sx(wire)
+    layer.measure(measured, range(len(measured)))
+    return layer

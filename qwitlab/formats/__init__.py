@@ -1,0 +1,1 @@
+"""Users' files: reading them with clear errors, and writing them safely."""

@@ -1,0 +1,97 @@
+"""Reading and writing whole files."""
+
+import json
+import os
+import secrets
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from qwitlab.model.errors import InputError, QwitlabError
+from qwitlab.model.limits import MAX_FILE_BYTES, require_at_most
+
+
+def read_text(path: Path) -> str:
+    """Return a UTF-8 file's text."""
+    try:
+        require_at_most(path.stat().st_size, MAX_FILE_BYTES, f"bytes in {path}")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}.") from error
+
+
+def read_json(path: Path) -> Any:
+    """Return a JSON file's content. A repeated key is an error, since one value would be lost."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(content := dict(pairs)) < len(pairs):
+            key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+            raise InputError(f"{path} has the key {key!r} twice in one object. Keep one.")
+        return content
+
+    text = read_text(path)
+    try:
+        return json.loads(text, object_pairs_hook=unique)
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}.") from error
+
+
+@contextmanager
+def well_formed(path: Path, kind: str) -> Iterator[None]:
+    """Report a missing or mistyped field, met while decoding a file, as the file's fault."""
+    try:
+        yield
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"{path} is not a valid {kind}: it has no field {error}.") from error
+    except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
+        raise InputError(f"{path} is not a valid {kind}: {error}.") from error
+
+
+def require_version(path: Path, version: object, newest: int) -> None:
+    """Refuse a format version that this release does not know."""
+    if version not in range(1, newest + 1):
+        raise InputError(
+            f"{path} has format version {version!r}, and this qwitlab reads up to version "
+            f"{newest}. Upgrade qwitlab."
+        )
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Write a file so that a reader, or a crash, sees all of it or none."""
+    temporary = path.with_name(f".{secrets.token_hex(6)}.tmp")
+    try:
+        try:
+            with temporary.open("xb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
+    except OSError as error:
+        raise QwitlabError(f"cannot write {path}: {error.strerror}.") from error
+
+
+def require_new(path: Path) -> None:
+    """Refuse, before any work is done, an output file that exists or has nowhere to go."""
+    if path.exists():
+        raise InputError(f"{path} already exists, and nothing is overwritten. Choose another name.")
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: the folder {path.parent} does not exist.")
+
+
+def is_file_name(name: str | os.PathLike[str]) -> bool:
+    """Tell a file from a catalogue name, which never has a dot or a slash.
+
+    >>> is_file_name("w4_28"), is_file_name("w4_28.csv")
+    (False, True)
+    """
+    return not isinstance(name, str) or any(mark in name for mark in "./\\")

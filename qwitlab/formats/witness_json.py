@@ -1,0 +1,132 @@
+"""qwitlab's own witness file, which carries the certificate."""
+
+import json
+from base64 import b64decode, b64encode
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qwitlab.formats.files import read_json, require_version, well_formed
+from qwitlab.formats.qasm import dump_target, parse_qasm
+from qwitlab.formats.scheme_json import decode_scheme, encode_scheme
+from qwitlab.formats.witness_table import parse_coefficient
+from qwitlab.model.order import Array, Part
+from qwitlab.model.witness import (
+    Bounds,
+    Certificate,
+    CutCertificate,
+    Draft,
+    SphereCertificate,
+    State,
+    TransposeCertificate,
+    Witness,
+)
+
+FORMAT = "qwitlab-witness"
+VERSION = 1
+_DTYPES = {"real": "<f4", "complex": "<c8"}
+
+
+def dump_witness(witness: Witness) -> str:
+    """Return the text of a witness file."""
+    content: dict[str, Any] = {"format": FORMAT, "version": VERSION, "source": witness.source}
+    if target := witness.target:
+        content["target"] = (
+            target.name if target.named else {"name": target.name, "qasm": dump_target(target)}
+        )
+    if witness.certificate is None:
+        return json.dumps(content | {"family": witness.name}, indent=1) + "\n"
+    if witness.scheme:
+        content["scheme"] = encode_scheme(witness.scheme)
+    elif witness.operator is not None:
+        content["terms"] = {label: value.real for label, value in witness.operator.to_list()}
+        content["settings"] = witness.pauli_settings
+    content["bounds"] = asdict(witness.bounds)
+    content["certificate"] = {
+        "cuts": [_encode_cut(cut, proof) for cut, proof in witness.certificate.cuts.items()],
+        "separable": [
+            _encode_factor(*item) for item in witness.certificate.separable.factors.items()
+        ],
+    }
+    return json.dumps(content, indent=1) + "\n"
+
+
+def read_witness_json(path: Path) -> Draft:
+    """Read a witness file, or a bare object of labels and coefficients."""
+    content = read_json(path)
+    with well_formed(path, "witness file"):
+        if isinstance(content, list) or not {"terms", "scheme", "family", "format"} & set(content):
+            return Draft(terms=_decode_terms(content))
+        if content.get("format", FORMAT) != FORMAT:
+            raise ValueError(f"its format is {content['format']!r}, not {FORMAT!r}")
+        require_version(path, content.get("version", VERSION), VERSION)
+        if sum(key in content for key in ("terms", "scheme", "family")) != 1:
+            raise ValueError("it must have exactly one of 'terms', 'scheme' and 'family'")
+        bounds, certificate = content.get("bounds"), content.get("certificate")
+        return Draft(
+            terms=_decode_terms(content.get("terms", {})),
+            scheme=decode_scheme(content["scheme"]) if "scheme" in content else None,
+            family=str(content["family"]) if "family" in content else None,
+            pauli_settings=tuple(map(str, content.get("settings") or ())),
+            claimed=Bounds(float(bounds["biseparable"]), float(bounds["separable"]))
+            if bounds
+            else None,
+            certificate=_decode_certificate(certificate) if certificate else None,
+            target=_decode_target(content.get("target"), path),
+            source=str(content.get("source") or ""),
+        )
+
+
+def _decode_terms(content: Any) -> tuple[tuple[str, complex], ...]:
+    terms = []
+    for label, value in content.items() if isinstance(content, dict) else content:
+        try:
+            terms.append((str(label), parse_coefficient(str(value))))
+        except (ValueError, ZeroDivisionError):
+            raise ValueError(f"the coefficient of {label!r} is {value!r}, not a number") from None
+    return tuple(terms)
+
+
+def _decode_target(content: Any, path: Path) -> State | str | None:
+    if content is None or isinstance(content, str):
+        return content
+    return State(str(content["name"]), parse_qasm(content["qasm"], path, None))
+
+
+def _encode_cut(cut: Part, proof: CutCertificate) -> dict[str, Any]:
+    if isinstance(proof, SphereCertificate):
+        return {"part": cut, "splits": b64encode(np.packbits(proof.splits).tobytes()).decode()}
+    return _encode_factor(cut, proof.factors[cut]) if proof.factors else {"part": cut}
+
+
+def _encode_factor(part: Part, factor: Array) -> dict[str, Any]:
+    kind = "complex" if np.iscomplexobj(factor) else "real"
+    data = b64encode(factor.astype(_DTYPES[kind]).tobytes()).decode()
+    return {"part": part, "shape": factor.shape, kind: data}
+
+
+def _decode_certificate(content: Any) -> Certificate:
+    cuts: dict[Part, CutCertificate] = {}
+    for entry in content["cuts"]:
+        if "splits" in entry:
+            flags = np.unpackbits(np.frombuffer(b64decode(entry["splits"]), dtype=np.uint8))
+            cuts[_decode_part(entry)] = SphereCertificate(flags.astype(bool))
+        else:
+            cuts[_decode_part(entry)] = _decode_factors([entry] if "shape" in entry else [])
+    return Certificate(cuts, _decode_factors(content["separable"]))
+
+
+def _decode_factors(entries: Any) -> TransposeCertificate:
+    factors = {}
+    for entry in entries:
+        kind = "complex" if "complex" in entry else "real"
+        rows, columns = entry["shape"]
+        factor = np.frombuffer(b64decode(entry[kind]), _DTYPES[kind]).reshape(rows, columns)
+        factors[_decode_part(entry)] = factor
+    return TransposeCertificate(factors)
+
+
+def _decode_part(entry: Any) -> Part:
+    return tuple(int(qubit) for qubit in entry["part"])

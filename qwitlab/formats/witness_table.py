@@ -1,0 +1,41 @@
+"""Witnesses as tables of Pauli labels and coefficients."""
+
+import re
+from pathlib import Path
+
+from qwitlab.formats.table import read_table
+from qwitlab.model.witness import Draft
+
+_COLUMNS = (("pauli", "feature", "term", "label", "operator"), ("coef", "weight"))
+
+
+def read_witness_table(path: Path) -> Draft:
+    """Read a CSV file with the columns ``pauli`` and ``coefficient``."""
+    table = read_table(path, _COLUMNS, _is_label)
+    terms = []
+    for row, (label, number) in enumerate(zip(table.columns[0], table.decimals(1), strict=True)):
+        if not _is_label(label):
+            raise table.error(row, f"{label!r} is not a Pauli label. Use only I, X, Y and Z.")
+        try:
+            terms.append((label, parse_coefficient(number)))
+        except (ValueError, ZeroDivisionError):
+            raise table.error(
+                row, f"the coefficient of {label} is {number!r}. Write a real number, like -0.25."
+            ) from None
+    return Draft(terms=tuple(terms))
+
+
+def parse_coefficient(text: str) -> complex:
+    """Read a decimal or a fraction. Complex numbers are read too, to be refused by name later.
+
+    >>> parse_coefficient("-3/4"), parse_coefficient("(0.5+0j)")
+    (-0.75, (0.5+0j))
+    """
+    if re.search(r"[\d.][ij]\)?$", text):
+        return complex(text.replace("i", "j").replace(" ", ""))
+    numerator, slash, denominator = text.partition("/")
+    return float(numerator) / float(denominator) if slash else float(text)
+
+
+def _is_label(cell: str) -> bool:
+    return re.fullmatch(r"[IXYZ ]+", cell.upper()) is not None
