@@ -1,0 +1,10 @@
+// Prepares ghz6 on a line of qubits; the same as `--state ghz6`.
+OPENQASM 2.0;
+include "qelib1.inc";
+qreg q[6];
+h q[2];
+cx q[2],q[3];
+cx q[3],q[4];
+cx q[4],q[5];
+cx q[2],q[1];
+cx q[1],q[0];

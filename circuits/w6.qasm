@@ -1,0 +1,23 @@
+// Prepares w6 on a line of qubits; the same as `--state w6`.
+OPENQASM 2.0;
+include "qelib1.inc";
+qreg q[6];
+ry(0.84106867056793) q[4];
+ry(-1.1071487177940904) q[3];
+cz q[4],q[3];
+ry(2.0344439357957027) q[3];
+ry(-pi/3) q[2];
+cz q[3],q[2];
+ry(2*pi/3) q[2];
+ry(-0.9553166181245092) q[1];
+cz q[2],q[1];
+ry(2.186276035465284) q[1];
+ry(-pi/4) q[0];
+cz q[1],q[0];
+ry(3*pi/4) q[0];
+cx q[4],q[5];
+cx q[3],q[4];
+cx q[2],q[3];
+cx q[1],q[2];
+cx q[0],q[1];
+x q[0];

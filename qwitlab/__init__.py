@@ -1,0 +1,51 @@
+"""Certify genuine multipartite entanglement, with proven bounds.
+
+Each name loads on first use, so that importing the package is instant.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from qwitlab.catalog.states import load_state as load_state
+    from qwitlab.catalog.witnesses import load_witness as load_witness
+    from qwitlab.catalog.witnesses import save_witness as save_witness
+    from qwitlab.model.errors import InputError as InputError
+    from qwitlab.model.errors import QwitlabError as QwitlabError
+    from qwitlab.model.estimate import Verdict as Verdict
+    from qwitlab.model.witness import Witness as Witness
+    from qwitlab.results.audit import Audit as Audit
+    from qwitlab.results.measurement import Measurement as Measurement
+    from qwitlab.workflows.analysis import analyse as analyse
+    from qwitlab.workflows.auditing import audit as audit
+    from qwitlab.workflows.listing import catalogue as catalogue
+    from qwitlab.workflows.measuring import measure as measure
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Audit": "results.audit",
+    "InputError": "model.errors",
+    "Measurement": "results.measurement",
+    "QwitlabError": "model.errors",
+    "Verdict": "model.estimate",
+    "Witness": "model.witness",
+    "analyse": "workflows.analysis",
+    "audit": "workflows.auditing",
+    "catalogue": "workflows.listing",
+    "load_state": "catalog.states",
+    "load_witness": "catalog.witnesses",
+    "measure": "workflows.measuring",
+    "save_witness": "catalog.witnesses",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'qwitlab' has no attribute {name!r}")
+    return getattr(import_module(f"qwitlab.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,6 @@
+"""``python -m qwitlab``."""
+
+from qwitlab.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="qwitlab")

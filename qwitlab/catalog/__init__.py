@@ -1,0 +1,1 @@
+"""From names, files and Qiskit objects to states and proven witnesses."""

@@ -1,0 +1,109 @@
+"""Turn an untrusted draft into a witness with proven bounds."""
+
+import logging
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from qiskit.quantum_info import SparsePauliOp
+
+from qwitlab.bounds.check import check
+from qwitlab.model.errors import InputError
+from qwitlab.model.limits import MAX_COEFFICIENT, MAX_PROVEN_QUBITS, require_at_most
+from qwitlab.model.order import Array
+from qwitlab.model.witness import Bounds, Certificate, Draft, State, Witness
+from qwitlab.schemes.cover import covers, fewest_settings
+from qwitlab.schemes.pauli import scheme_operator
+
+_LOG = logging.getLogger("qwitlab")
+
+
+def draft_operator(draft: Draft, name: str) -> SparsePauliOp:
+    """Return a draft's Pauli sum, with repeated terms added up.
+
+    Raises:
+        InputError: If it is not a real, finite observable of a size that can be proven.
+    """
+    if draft.scheme:
+        _require_size(draft.scheme.num_qubits, name)
+    terms = scheme_operator(draft.scheme).to_list() if draft.scheme else draft.terms
+    totals: dict[str, complex] = {}
+    for written, coefficient in terms:
+        label = written.replace(" ", "").upper()
+        if not re.fullmatch("[IXYZ]+", label):
+            raise InputError(f"{name}: {written!r} is not a Pauli label. Use only I, X, Y and Z.")
+        if len(label) != len(first := next(iter(totals), label)):
+            raise InputError(
+                f"{name}: {first} has {len(first)} letters and {label} has {len(label)}. Every "
+                "term needs one letter for each qubit."
+            )
+        if not abs(coefficient) <= MAX_COEFFICIENT:
+            raise InputError(
+                f"{name}: the coefficient of {label} is {np.real_if_close(coefficient)}. It must "
+                f"be a finite real number, at most {MAX_COEFFICIENT:g} in size."
+            )
+        totals[label] = totals.get(label, 0) + coefficient
+    scale = max((abs(value) for label, value in totals.items() if label.strip("I")), default=0)
+    if scale < 1 / MAX_COEFFICIENT:
+        raise InputError(
+            f"{name} has nothing to measure. A witness needs a term other than the identity, with "
+            f"a coefficient of at least {1 / MAX_COEFFICIENT:g} in size."
+        )
+    for label, value in totals.items():
+        if abs(value.imag) > 1e-12 * scale:
+            raise InputError(
+                f"{name}: the coefficient of {label} is {value}. A witness is Hermitian, so its "
+                "coefficients must be real."
+            )
+    _require_size(len(next(iter(totals))), name)
+    return SparsePauliOp.from_list([(label, v.real) for label, v in totals.items() if v.real])
+
+
+def certify(draft: Draft, name: str, operator: SparsePauliOp, target: State | None) -> Witness:
+    """Re-check the draft's certificate, or find one if it has none that fits."""
+    # A scheme is judged by exactly what it measures, down to the smallest term.
+    exact = scheme_operator(draft.scheme, cutoff=0) if draft.scheme else operator
+    certificate, bounds = _proof(exact.to_matrix(), draft, name)
+    labels, settings = operator.paulis.to_labels(), draft.pauli_settings
+    if draft.scheme:
+        settings = ()
+    elif not _usable(settings, labels):
+        settings = fewest_settings(labels).settings
+    return Witness(
+        name, bounds, certificate, operator, draft.scheme, settings, target, draft.source
+    )
+
+
+def _proof(matrix: Array, draft: Draft, name: str) -> tuple[Certificate, Bounds]:
+    if draft.certificate and draft.claimed:
+        bounds, claimed = check(matrix, draft.certificate), draft.claimed
+        gaps = [bounds.biseparable - claimed.biseparable, bounds.separable - claimed.separable]
+        if np.max(np.abs(gaps)) <= 1e-9 * np.abs(matrix).max():
+            return draft.certificate, bounds
+        _LOG.warning(
+            "%s: its certificate does not give its stated bounds; proving them again.", name
+        )
+    from qwitlab.bounds.prove import prove
+
+    certificate = prove(matrix)
+    return certificate, check(matrix, certificate)
+
+
+def _usable(settings: Sequence[str], labels: Sequence[str]) -> bool:
+    pattern = f"[XYZ]{{{len(labels[0])}}}"
+    return (
+        bool(settings)
+        and all(re.fullmatch(pattern, s) for s in settings)
+        and covers(settings, labels)
+    )
+
+
+def _require_size(num_qubits: int, name: str) -> None:
+    if num_qubits < 2:
+        raise InputError(f"{name} acts on one qubit. Entanglement needs at least 2.")
+    require_at_most(
+        num_qubits,
+        MAX_PROVEN_QUBITS,
+        f"qubits to prove a bound for {name}",
+        "The families in `qwitlab list` have closed-form bounds at larger sizes.",
+    )

@@ -1,0 +1,143 @@
+"""Witnesses whose bounds are closed forms, true at any size.
+
+A fidelity witness is α·1 − |ψ⟩⟨ψ|, with α the largest squared Schmidt value of ψ over all cuts,
+so its biseparable bound is 0. Its separable bound is α less the largest overlap of ψ with a
+product state.
+"""
+
+from itertools import product
+from math import comb, pi
+
+import numpy as np
+from qiskit.quantum_info import Clifford, SparsePauliOp
+
+from qwitlab.catalog.states import StateName
+from qwitlab.model.errors import InputError
+from qwitlab.model.limits import (
+    MAX_CLUSTER_QUBITS,
+    MAX_DICKE_QUBITS,
+    MAX_EXPANDED_QUBITS,
+    require_at_most,
+)
+from qwitlab.model.order import Array
+from qwitlab.model.scheme import Scheme
+from qwitlab.model.witness import Bounds, Witness
+from qwitlab.schemes.collective import collective_scheme, direction, fit_collective
+from qwitlab.schemes.cover import fewest_settings
+from qwitlab.schemes.pauli import scheme_operator
+
+FAMILY_FORMS = {
+    "ghzN_mermin": "Mermin's witness",
+    "ghzN_2setting": "2 − X…X − 2(|0…0⟩⟨0…0| + |1…1⟩⟨1…1|), in two settings",
+    "STATE_fidelity": "α·1 − |ψ⟩⟨ψ| for a named state, as in w4_fidelity",
+}
+KINDS = ("fidelity", "mermin", "2setting")
+_Z = direction(0, 0)
+
+_Definition = tuple[Scheme | SparsePauliOp, Bounds]
+
+
+def family_witness(state: StateName, kind: str) -> Witness:
+    """Build the witness of one of :data:`KINDS` for a named state."""
+    name, n = f"{state}_{kind}", state.num_qubits
+    if state.family == "ghz":
+        form, bounds = {"fidelity": _ghz, "mermin": _mermin, "2setting": _two_settings}[kind](n)
+    elif kind != "fidelity":
+        raise InputError(
+            f"{name!r} does not exist: {kind} is for GHZ states. Use {state}_fidelity."
+        )
+    elif state.family == "cluster":
+        require_at_most(n, MAX_CLUSTER_QUBITS, f"qubits in {name!r}")
+        form, bounds = _cluster(state)
+    else:
+        require_at_most(n, MAX_DICKE_QUBITS, f"qubits in {name!r}")
+        form, bounds = _dicke(n, state.ones)
+
+    source = "The fidelity witness" if kind == "fidelity" else FAMILY_FORMS[f"ghzN_{kind}"]
+    if isinstance(form, Scheme):
+        operator = scheme_operator(form) if n <= MAX_EXPANDED_QUBITS else None
+        return Witness(name, bounds, None, operator, form, (), state.state(), source)
+    settings = fewest_settings(form.paulis.to_labels()).settings
+    return Witness(name, bounds, None, form, None, settings, state.state(), source)
+
+
+def _ends(n: int) -> Array:
+    """Score 1 for 0…0 and 1…1."""
+    return np.isin(np.arange(n + 1), [0, n]).astype(float)
+
+
+def _parity(n: int) -> Array:
+    return (-1.0) ** np.arange(n + 1)
+
+
+def _coherence(n: int) -> tuple[Array, Array]:
+    """Return directions and scores for |0…0⟩⟨1…1| + |1…1⟩⟨0…0|, from parities at angles kπ/n."""
+    directions = np.array([direction(pi / 2, k * pi / n) for k in range(n)])
+    return directions, np.outer((-1.0) ** np.arange(n), _parity(n)) / n
+
+
+def _ghz(n: int) -> _Definition:
+    directions, scores = _coherence(n)
+    scheme = collective_scheme(np.vstack([_Z, directions]), -np.vstack([_ends(n), scores]) / 2, 0.5)
+    return scheme, Bounds(0.0, 0.0)
+
+
+def _two_settings(n: int) -> _Definition:
+    """Tóth and Gühne (2005). It exceeds twice the fidelity witness, and is 0 on |0…0⟩."""
+    directions = np.array([_Z, [1.0, 0.0, 0.0]])
+    return collective_scheme(directions, np.array([-2 * _ends(n), -_parity(n)]), 2.0), Bounds(
+        0.0, 0.0
+    )
+
+
+def _mermin(n: int) -> _Definition:
+    """2ⁿ⁻² − M, where Mermin's operator M is 2ⁿ⁻¹ times the GHZ coherence.
+
+    The coherence is at most 1/2 on biseparable states and 2¹⁻ⁿ on fully separable ones.
+    """
+    bounds = Bounds(0.0, 2.0 ** (n - 2) - 1)
+    if n > MAX_EXPANDED_QUBITS:
+        # The same operator in n settings, where its Pauli terms would need 2ⁿ⁻¹.
+        directions, scores = _coherence(n)
+        return collective_scheme(directions, -(2.0 ** (n - 1)) * scores, 2.0 ** (n - 2)), bounds
+    labels = [
+        "".join(letters) for letters in product("XY", repeat=n) if letters.count("Y") % 2 == 0
+    ]
+    signs = [-((-1) ** (label.count("Y") // 2)) for label in labels]
+    return SparsePauliOp(["I" * n, *labels], [2.0 ** (n - 2), *signs]), bounds
+
+
+def _cluster(state: StateName) -> _Definition:
+    n = state.num_qubits
+    identity = projector = SparsePauliOp("I" * n)
+    for generator in Clifford(state.state().circuit).to_labels(mode="S"):
+        projector = projector @ (identity + SparsePauliOp(generator)) / 2
+    # The cut between even and odd qubits has Schmidt rank 2^⌊n/2⌋, and |+0+0…⟩ attains it.
+    return (identity / 2 - projector).simplify(), Bounds(0.0, 0.5 - 2.0 ** -(n // 2))
+
+
+def _dicke(n: int, ones: int) -> _Definition:
+    fewer, size = min(ones, n - ones), comb(n, ones)
+    alpha = max(comb(m, j) * comb(n - m, ones - j) for m in range(1, n) for j in range(ones + 1))
+    alpha_ratio = alpha / size
+    # The closest product state to a symmetric state is symmetric (Hübener et al., 2009).
+    overlap = size * (ones / n) ** ones * (1 - ones / n) ** (n - ones)
+
+    def coefficient(xs: int, ys: int, zs: int) -> float:
+        hops, rest = (xs + ys) // 2, n - xs - ys - zs
+        if xs % 2 or ys % 2 or hops > fewer:
+            return 0.0
+        # The X's and Y's exchange `hops` ones with as many zeros; the other ones sign the Z's.
+        exchanges = comb(xs, xs // 2) * comb(ys, ys // 2) / comb(hops, xs // 2)
+        left = ones - hops
+        signed = sum((-1) ** j * comb(zs, j) * comb(rest, left - j) for j in range(left + 1))
+        return alpha_ratio * (rest == n) - exchanges * signed / size / 2**n
+
+    # The projector is symmetric about z, so a few planes through z hold all that is needed.
+    tilted = [
+        direction(pi * step / n, pi * plane / (fewer + 1))
+        for plane in range(fewer + 1)
+        for step in range(1, n)
+    ]
+    scheme, error = fit_collective(coefficient, n, np.array([_Z, *tilted]))
+    return scheme, Bounds(-error, max(alpha_ratio - overlap, 0.0) - error)

@@ -1,0 +1,100 @@
+"""Witnesses by name, from files and from Pauli sums."""
+
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TypeAlias
+
+from qiskit.quantum_info import SparsePauliOp
+
+from qwitlab.catalog.certify import certify, draft_operator
+from qwitlab.catalog.families import KINDS, family_witness
+from qwitlab.catalog.states import StateLike, load_state, parse_state_name, similar_states
+from qwitlab.formats.files import is_file_name, require_new, write_atomically
+from qwitlab.formats.witness_json import dump_witness, read_witness_json
+from qwitlab.formats.witness_table import read_witness_table
+from qwitlab.model.errors import InputError, unknown_name
+from qwitlab.model.witness import Draft, Witness
+
+WitnessLike: TypeAlias = str | PathLike[str] | SparsePauliOp | Witness
+
+
+def bundled_files() -> dict[str, Path]:
+    """Map each bundled witness's name to its file."""
+    return {path.stem: path for path in sorted(Path(__file__).with_name("data").glob("*.json"))}
+
+
+def load_witness(witness: WitnessLike, *, target: StateLike | None = None) -> Witness:
+    """Return a witness with proven bounds.
+
+    A stored certificate is re-checked. Where there is none, or it no longer fits, one is found.
+
+    Args:
+        witness: A name from ``qwitlab list``, a JSON or CSV file, or a ``SparsePauliOp``.
+        target: The state that it is meant to detect, if it has none or to replace its own.
+
+    Raises:
+        InputError: If it is unknown, malformed or past a limit.
+
+    >>> round(load_witness("w4_28").bounds.biseparable, 4)
+    -0.6085
+    """
+    if isinstance(witness, SparsePauliOp):
+        if witness.parameters:
+            raise InputError("the operator has parameters without values. Assign them first.")
+        terms = tuple((label, complex(value)) for label, value in witness.to_list())
+        return from_draft(Draft(terms=terms), "operator", target)
+    if isinstance(witness, Witness):
+        return _aim(witness, target)
+    if not isinstance(witness, str | PathLike):
+        raise InputError(
+            f"a witness must be a name, a file or a SparsePauliOp, not {type(witness).__name__}."
+        )
+    if is_file_name(witness):
+        path = Path(witness)
+        read = read_witness_json if path.suffix.lower() == ".json" else read_witness_table
+        return from_draft(read(path), path.name, target)
+    name = str(witness).strip().lower()
+    if name in (bundled := bundled_files()):
+        return from_draft(read_witness_json(bundled[name]), name, target)
+    return _aim(_family(name), target)
+
+
+def save_witness(witness: Witness, path: str | PathLike[str]) -> None:
+    """Write a witness and its certificate to a new JSON file, so that it is not solved again."""
+    require_witness_path(Path(path))
+    write_atomically(Path(path), dump_witness(witness))
+
+
+def require_witness_path(path: Path) -> None:
+    """Refuse a path from which a saved witness could not be read back, or which is taken."""
+    if path.suffix.lower() != ".json":
+        raise InputError(f"{path} must end in .json: a witness is saved as JSON.")
+    require_new(path)
+
+
+def from_draft(draft: Draft, name: str, target: StateLike | None = None) -> Witness:
+    """Validate and certify a draft. Its target is checked first, since a proof can take long."""
+    target = draft.target if target is None else target
+    if draft.family:
+        return _aim(_family(draft.family), target)
+    operator = draft_operator(draft, name)
+    state = None if target is None else load_state(target, num_qubits=operator.num_qubits)
+    return certify(draft, name, operator, state)
+
+
+def _aim(witness: Witness, target: StateLike | None) -> Witness:
+    if target is None:
+        return witness
+    return replace(witness, target=load_state(target, num_qubits=witness.num_qubits))
+
+
+def _family(name: str) -> Witness:
+    prefix, _, kind = name.rpartition("_")
+    if kind in KINDS and (state := parse_state_name(prefix)):
+        return family_witness(state, kind)
+    if state := parse_state_name(name):
+        return family_witness(state, "fidelity")
+    states = similar_states(name)
+    families = [f"{state}_fidelity" for state in states] + [f"{states[0]}_{k}" for k in KINDS]
+    raise unknown_name("witness", name, [*bundled_files(), *states, *families])

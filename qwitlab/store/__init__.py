@@ -1,0 +1,1 @@
+"""Run folders: written once, and enough to repeat the analysis offline."""

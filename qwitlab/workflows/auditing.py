@@ -1,0 +1,73 @@
+"""``qwitlab audit``: what a witness can prove."""
+
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from qwitlab.bounds.search import lowest_biseparable_states, lowest_separable_state
+from qwitlab.catalog.states import StateLike
+from qwitlab.catalog.witnesses import WitnessLike, load_witness, require_witness_path, save_witness
+from qwitlab.results.audit import Audit, Bracket, Brackets, IdealTolerance
+from qwitlab.schemes.cover import fewest_settings
+from qwitlab.schemes.forecast import forecast, state_vector
+from qwitlab.schemes.pauli import scheme_of
+from qwitlab.stats.estimate import noise_tolerance
+from qwitlab.workflows.options import checked_seed
+
+_SEARCHED_FAMILY_QUBITS = 6
+"""A closed form needs no search; up to this size one is quick and gives the states."""
+
+
+def audit(
+    witness: WitnessLike,
+    *,
+    target: StateLike | None = None,
+    seed: int = 0,
+    out: str | PathLike[str] | None = None,
+) -> Audit:
+    """Bound ⟨W⟩ over biseparable and fully separable states, from below and from above.
+
+    Args:
+        witness: A name from ``qwitlab list``, a JSON or CSV file, or a ``SparsePauliOp``.
+        target: The state whose noise tolerance is wanted, if the witness has none.
+        seed: For the starts of the search from above. The proven bounds do not depend on it.
+        out: A new JSON file in which to save the witness with its certificate.
+
+    >>> report = audit("w4_28")
+    >>> report.negative_on_biseparable, round(report.noise_tolerance.proven, 4)
+    (True, 0.1423)
+    """
+    rng = np.random.default_rng(checked_seed(seed))
+    if out is not None:
+        require_witness_path(Path(out))
+    proven = load_witness(witness, target=target)
+    if out is not None:
+        save_witness(proven, out)
+
+    bounds, worst = proven.bounds, []
+    biseparable = Bracket(bounds.biseparable, bounds.biseparable, None)
+    separable = Bracket(bounds.separable, bounds.separable, None)
+    searched = proven.certificate or proven.num_qubits <= _SEARCHED_FAMILY_QUBITS
+    if searched and proven.operator is not None:
+        matrix = proven.operator.to_matrix()
+        worst, product = lowest_biseparable_states(matrix, rng), lowest_separable_state(matrix, rng)
+        biseparable = Bracket(bounds.biseparable, worst[0].value, worst[0])
+        separable = Bracket(bounds.separable, product.value, product)
+
+    scheme = scheme_of(proven)
+    scale = float(np.sum(scheme.highs - scheme.lows)) / 8
+    ideal = None if proven.target is None else forecast(scheme, state_vector(proven.target)).value()
+
+    def tolerance(threshold: float) -> float | None:
+        if ideal is None or ideal >= threshold - 1e-9 * scale:
+            return None
+        return noise_tolerance(ideal, threshold, scheme.white_value)
+
+    fewest = None
+    if proven.scheme is None and proven.operator is not None:
+        cover = fewest_settings(proven.operator.paulis.to_labels())
+        fewest = cover.minimal and len(cover.settings) == proven.num_settings
+    tolerances = IdealTolerance(tolerance(0.0), tolerance(bounds.biseparable))
+    brackets = Brackets(biseparable, separable)
+    return Audit(proven, brackets, tuple(worst), ideal, tolerances, fewest, scale)

@@ -1,0 +1,48 @@
+"""``qwitlab list``: the names that qwitlab knows."""
+
+from qwitlab.backends.resolve import profile_files
+from qwitlab.backends.snapshots import snapshot_files
+from qwitlab.catalog.families import FAMILY_FORMS
+from qwitlab.catalog.states import STATE_FORMS
+from qwitlab.catalog.witnesses import bundled_files, load_witness
+from qwitlab.formats.profile import read_profile
+from qwitlab.model.errors import InputError
+from qwitlab.results.listing import Entry, Listing
+from qwitlab.results.text import number
+
+
+def catalogue(kind: str | None = None) -> Listing:
+    """List the witnesses, states and backends, or just one of these kinds."""
+    makers = {"witnesses": _witnesses, "states": _states, "backends": _backends}
+    if kind is not None and kind not in makers:
+        raise InputError(f"there is no list of {kind!r}. Choose from: {', '.join(makers)}.")
+    entries = {name: make() for name, make in makers.items() if kind in (None, name)}
+    if kind == "backends":
+        entries[kind] |= dict.fromkeys(snapshot_files(), "")
+    return Listing({name: tuple(Entry(*item) for item in e.items()) for name, e in entries.items()})
+
+
+def _witnesses() -> dict[str, str]:
+    bundled = {
+        witness.name: f"{witness.source}; {witness.num_settings} settings, threshold "
+        f"{number(witness.bounds.biseparable, 1e-3)}"
+        for witness in map(load_witness, bundled_files())
+    }
+    return {
+        **bundled,
+        **FAMILY_FORMS,
+        "STATE": "the recommended witness for that state",
+        "FILE": "qwitlab's JSON, or CSV with the columns pauli,coefficient",
+    }
+
+
+def _states() -> dict[str, str]:
+    return STATE_FORMS | {"FILE": "an OpenQASM 2 or 3 circuit"}
+
+
+def _backends() -> dict[str, str]:
+    return {
+        **{name: read_profile(path, 2).source for name, path in profile_files().items()},
+        "FILE": "your own noise profile, in TOML",
+        "fake_NAME": "an IBM device's calibration, simulated; `qwitlab list backends` names them",
+    }
