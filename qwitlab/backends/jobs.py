@@ -48,8 +48,8 @@ def run_rows(
             job = backend.run(circuits, **options)
             result = job.result()
             tallies = [result.get_counts(index) for index in range(len(circuits))]
-        except QiskitError as error:
-            raise QwitlabError(f"a job on {backend.name} failed: {error.message}") from error
+        except (QiskitError, OSError) as error:
+            raise QwitlabError(f"a job on {backend.name} failed: {error}") from error
         n = plan.scheme.num_qubits
         yield Counts(
             np.repeat(job_rows, [len(tally) for tally in tallies]),

@@ -1,9 +1,10 @@
 """Choose a device's best qubits for a circuit, by gate and readout error."""
 
 from collections.abc import Sequence
+from math import inf
 
 from qiskit import QuantumCircuit
-from qiskit.circuit import Gate, Measure
+from qiskit.circuit import Clbit, Gate, Measure
 from qiskit.circuit.library import CZGate, SwapGate
 from qiskit.transpiler import InstructionProperties, PassManager, Target, TranspilerError
 from qiskit.transpiler.passes import SabreLayout, VF2Layout
@@ -63,8 +64,8 @@ def _cost_target(target: Target) -> Target:
     for name, entries in target.items():
         for pair in entries:
             if pair and len(pair) == 2 and (error := gate_error(target, name, pair)) < _DEAD:
-                for key in (pair, pair[::-1]):
-                    couplers[key] = min(error, couplers.get(key, 1))
+                couplers[pair] = min(error, couplers.get(pair, 1))
+    couplers = {pair[::-1]: error for pair, error in couplers.items()} | couplers
     readout = {
         (qubit,): gate_error(target, "measure", (qubit,))
         + _ONE_QUBIT_GATES * gate_error(target, "sx", (qubit,))
@@ -83,24 +84,25 @@ def _cost_target(target: Target) -> Target:
 def _best_embedding(
     circuit: QuantumCircuit, measured: Sequence[int], costs: Target
 ) -> list[int] | None:
-    probe = QuantumCircuit(circuit.qubits, [*QuantumCircuit(0, 1).clbits])
+    probe = QuantumCircuit(circuit.qubits, [Clbit()])
     for instruction in circuit.data:
         if isinstance(instruction.operation, Gate) and len(instruction.qubits) == 2:
             for _ in range(3 if isinstance(instruction.operation, SwapGate) else 1):
                 probe.cz(*instruction.qubits)
     for wire in measured:
         probe.measure(wire, 0)
-    # Where every place is as good as any other, the plain numbering is the easiest to read.
-    uniform = all(len({entry.error for entry in costs[name].values()}) == 1 for name in costs)
-    pairs = {
-        tuple(probe.find_bit(q).index for q in op.qubits) for op in probe.get_instructions("cz")
-    }
-    if uniform and pairs <= set(costs["cz"]):
-        return list(range(probe.num_qubits))
     search = VF2Layout(target=costs, seed=-1, call_limit=_SEARCH_STEPS)
     search(probe)
-    layout = search.property_set["layout"]
-    return None if layout is None else [layout[qubit] for qubit in probe.qubits]
+    if (layout := search.property_set["layout"]) is None:
+        return None
+    steps = [(op.name, [probe.find_bit(q).index for q in op.qubits]) for op in probe.data]
+
+    def cost(physical: list[int]) -> float:
+        entries = [costs[name].get(tuple(physical[w] for w in wires)) for name, wires in steps]
+        return round(sum(entry.error if entry else inf for entry in entries), 12)
+
+    # On a tie, the plain numbering is the easiest to read.
+    return min(list(range(probe.num_qubits)), [layout[qubit] for qubit in probe.qubits], key=cost)
 
 
 def _no_room(num_qubits: int) -> InputError:

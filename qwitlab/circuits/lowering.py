@@ -84,9 +84,21 @@ def _lower(circuit: QuantumCircuit, name: str) -> QuantumCircuit:
         RemoveResetInZeroState(),
     ]
     try:
-        return PassManager(passes).run(circuit)
+        return PassManager(passes).run(_inline(circuit))
     except QiskitError as error:
         raise InputError(f"{name} has a gate without a definition: {error.message}") from error
+
+
+def _inline(circuit: QuantumCircuit) -> QuantumCircuit:
+    """Expand custom gates first. The transpiler goes by names, and a user's may be a known one."""
+    result = circuit.copy_empty_like()
+    for op in circuit.data:
+        body = None if op.is_standard_gate() else getattr(op.operation, "definition", None)
+        if body is None:
+            result.append(op)
+        else:
+            result.compose(_inline(body), op.qubits, op.clbits, inplace=True)
+    return result
 
 
 def _not_unitary(name: str, feature: str) -> InputError:

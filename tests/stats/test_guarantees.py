@@ -1,0 +1,93 @@
+"""False verdicts, coverage and error bars on states that sit exactly on the bound."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from qiskit import QuantumCircuit
+from qiskit.quantum_info import SparsePauliOp, Statevector
+
+import qwitlab
+from qwitlab.model.order import all_outcomes, outcome_index
+from qwitlab.model.plan import Counts
+from qwitlab.stats.estimate import estimate, score_counts
+from qwitlab.workflows.planning import make_plan
+
+from dense import kron, product_circuit, projectors
+
+ALPHA = 0.05
+"""Far laxer than the default, so that a few hundred repeats can expose a fault."""
+
+
+def repeat(witness, circuit, *, shots, decay, repeats, max_rows=10**6, symmetrise=True):
+    """Plan and analyse with qwitlab, but draw the shots from dense probabilities."""
+    n, rng = witness.num_qubits, np.random.default_rng(shots)
+    state, vector = qwitlab.load_state(circuit), Statevector(circuit).data
+    readout, outcomes = kron([np.array([[1, decay], [0, 1 - decay]])] * n), np.arange(2**n)
+
+    @cache
+    def ideal(settings):
+        settings = np.frombuffer(settings).reshape(-1, n, 3)
+        return np.abs([projectors(setting) @ vector @ vector.conj() for setting in settings])
+
+    results = []
+    for _ in range(repeats):
+        plan = make_plan(
+            witness, state, shots=shots, white_noise=0, success=1, max_rows=max_rows, rng=rng
+        )
+        if not symmetrise:
+            plan = replace(plan, rows=replace(plan.rows, flips=np.zeros_like(plan.rows.flips)))
+        flipped = outcomes ^ outcome_index(plan.rows.flips)[:, None]
+        chances = ideal(plan.scheme.settings.tobytes())[plan.rows.setting[:, None], flipped]
+        chances = chances @ readout.T
+        tallies = rng.multinomial(plan.rows.shots, chances / chances.sum(axis=1, keepdims=True))
+        row, outcome = np.nonzero(tallies)
+        scores = score_counts(plan, Counts(row, all_outcomes(n)[outcome], tallies[row, outcome]))
+        results.append(estimate(plan.scheme, plan.strategy, scores, witness.bounds, ALPHA))
+    return results
+
+
+def share(flags):
+    return np.mean(list(flags))
+
+
+@pytest.mark.parametrize("decay", [0, 0.03])
+@pytest.mark.parametrize(
+    ("name", "shots", "max_rows"),
+    [
+        ("w4_28", 100, 10**6),
+        ("w4_28", 10_000, 10**6),
+        ("w4_28", 10_000, 100),
+        ("ghz3_mermin", 100, 10**6),
+        ("w3", 10_000, 10**6),
+    ],
+)
+def test_state_on_the_bound(name, shots, max_rows, decay):
+    report = qwitlab.audit(name)
+    witness, worst = report.witness, report.bounds.biseparable.state
+    circuit = product_circuit(worst)
+    results = repeat(witness, circuit, shots=shots, decay=decay, repeats=500, max_rows=max_rows)
+    # Symmetrised, one-sided decay shrinks each factor of a Pauli term by 1 − decay.
+    truth = sum(
+        (1 - decay) ** np.sum(pauli.x | pauli.z)
+        * (c * Statevector(circuit).expectation_value(pauli))
+        for pauli, c in zip(witness.operator.paulis, witness.operator.coeffs, strict=True)
+    ).real
+    values = np.array([result.value for result in results])
+    assert share(result.verdict == "genuine" for result in results) <= ALPHA
+    assert share(r.interval[0] <= truth <= r.interval[1] for r in results) >= 1 - ALPHA
+    assert np.mean([result.std_error for result in results]) == pytest.approx(values.std(), rel=0.1)
+    assert values.mean() == pytest.approx(truth, abs=4 * values.std() / np.sqrt(len(values)))
+
+
+@pytest.mark.parametrize("max_rows", [10**6, 4])
+def test_readout_flips_stop_one_sided_error_from_faking_entanglement(max_rows):
+    witness = qwitlab.load_witness(SparsePauliOp(["II", "XX", "ZZ"], [1, -1, -1]))
+    product = QuantumCircuit(2)
+    product.ry(np.pi / 4, [0, 1])
+    options = {"shots": 400_000, "decay": 0.03, "repeats": 50}
+    unprotected = repeat(witness, product, symmetrise=False, **options)
+    assert share(result.verdict == "genuine" for result in unprotected) > 0.9
+    protected = repeat(witness, product, max_rows=max_rows, **options)
+    assert share(result.verdict == "genuine" for result in protected) == 0
