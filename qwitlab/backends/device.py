@@ -1,6 +1,7 @@
 """What the rest of qwitlab needs from a backend."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -8,11 +9,39 @@ from qiskit.transpiler import Target
 
 from qwitlab.circuits.placement import Placement
 from qwitlab.model.calibration import BackendRecord
-from qwitlab.model.plan import Counts, Plan
+from qwitlab.model.order import Array
+from qwitlab.model.plan import Component
+from qwitlab.model.shots import Job
+
+
+@dataclass(frozen=True, eq=False)
+class Workload:
+    """Rows of circuits on one layout, with nothing left of witnesses or scores.
+
+    Attributes:
+        placements: The plan's circuits.
+        states: The pure states to prepare, each a circuit with its parameters.
+        state: Which of them each row prepares.
+        angles: Each row's parameters for the measurement layer.
+        shots: Each row's shots.
+        done: The rows that an earlier, interrupted attempt has already run.
+    """
+
+    placements: Sequence[Placement]
+    states: Sequence[Component]
+    state: Array
+    angles: Array
+    shots: Array
+    done: Array
+
+    @property
+    def circuits(self) -> dict[int, Placement]:
+        """The circuits that it uses, by index."""
+        return {state.circuit: self.placements[state.circuit] for state in self.states}
 
 
 class Device(Protocol):
-    """A simulator and a real device differ only in how a plan becomes counts.
+    """A simulator and a real device differ only in how a workload becomes counts.
 
     Attributes:
         target: Its qubits and gates.
@@ -25,8 +54,11 @@ class Device(Protocol):
     def max_rows(self, placement: Placement) -> int:
         """Return how many different circuits it can reasonably run for one state."""
 
-    def record(self, placement: Placement) -> BackendRecord:
-        """Describe it for the run folder."""
+    def method(self, placement: Placement) -> str:
+        """Say how it would produce this circuit's shots."""
 
-    def run(self, plan: Plan, placement: Placement, rng: np.random.Generator) -> Iterator[Counts]:
-        """Take the plan's shots, yielding each job's counts as it ends."""
+    def record(self, layout: Sequence[int]) -> BackendRecord:
+        """Describe it, on these qubits, for the run folder."""
+
+    def run(self, workload: Workload, rng: np.random.Generator) -> Iterator[Job]:
+        """Take the shots, yielding each job as it ends."""

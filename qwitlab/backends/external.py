@@ -1,16 +1,17 @@
 """Any Qiskit ``BackendV2``, through its own ``run`` method."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.providers import BackendV2
 
+from qwitlab.backends.device import Workload
 from qwitlab.backends.jobs import MAX_CIRCUITS, is_simulator, run_rows
 from qwitlab.circuits.layout import gate_error
 from qwitlab.circuits.placement import Placement, restrict
 from qwitlab.model.calibration import BackendRecord, Calibration, GateNoise, QubitNoise
-from qwitlab.model.plan import Counts, Plan
+from qwitlab.model.shots import Job
 
 
 class External:
@@ -26,11 +27,15 @@ class External:
         """Return how many different circuits it can reasonably run for one state."""
         return MAX_CIRCUITS
 
-    def record(self, placement: Placement) -> BackendRecord:
+    def method(self, placement: Placement) -> str:
+        """Say how it would produce this circuit's shots."""
+        return f"{type(self.backend).__name__}.run"
+
+    def record(self, layout: Sequence[int]) -> BackendRecord:
         """Describe it for the run folder. A target gives only the mean of two readout errors."""
-        target = restrict(self.target, placement.layout)
+        target = restrict(self.target, layout)
         qubits = []
-        for wire, times in enumerate(target.qubit_properties or [None] * len(placement.layout)):
+        for wire, times in enumerate(target.qubit_properties or [None] * len(layout)):
             readout = gate_error(target, "measure", (wire,))
             qubits.append(QubitNoise(times and times.t1, times and times.t2, readout, readout))
         gates = tuple(
@@ -40,16 +45,13 @@ class External:
             if place and entry and name not in ("measure", "delay")
         )
         calibration = Calibration("The backend's target", target.dt, tuple(qubits), gates)
-        method = f"{type(self.backend).__name__}.run"
-        return BackendRecord(
-            str(self.backend.name), is_simulator(self.backend), method, calibration
-        )
+        name, simulated = str(self.backend.name), is_simulator(self.backend)
+        return BackendRecord(name, simulated, tuple(layout), calibration)
 
-    def run(self, plan: Plan, placement: Placement, rng: np.random.Generator) -> Iterator[Counts]:
-        """Take the plan's shots, yielding each job's counts as it ends."""
-        empty = QuantumCircuit(max(placement.layout) + 1, len(placement.measured))
-        templates = [
-            empty.compose(placement.circuit(white=white), qubits=placement.layout)
-            for white in (False, True)
-        ]
-        return run_rows(self.backend, templates, plan, rng)
+    def run(self, workload: Workload, rng: np.random.Generator) -> Iterator[Job]:
+        """Take the shots, yielding each job as it ends."""
+        templates = {
+            index: QuantumCircuit(max(p.layout) + 1, len(p.measured)).compose(p.circuit(), p.layout)
+            for index, p in workload.circuits.items()
+        }
+        return run_rows(self.backend, templates, workload, rng)

@@ -1,17 +1,17 @@
-"""Run a plan's rows as bound circuits, through a backend's ``run`` method."""
+"""Run a workload's rows as bound circuits, through a backend's ``run`` method."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.exceptions import QiskitError
 from qiskit.providers import BackendV2
 
-from qwitlab.circuits.placement import measurement_angles
+from qwitlab.backends.device import Workload
 from qwitlab.model.errors import QwitlabError
 from qwitlab.model.order import Array, strings_to_bits
-from qwitlab.model.plan import Counts, Plan
 from qwitlab.model.progress import track
+from qwitlab.model.shots import Counts, Job
 
 MAX_CIRCUITS = 4096
 """How many different circuits one state may take on this path."""
@@ -27,36 +27,43 @@ def is_simulator(backend: BackendV2) -> bool:
 
 
 def run_rows(
-    backend: BackendV2, templates: Sequence[QuantumCircuit], plan: Plan, rng: np.random.Generator
-) -> Iterator[Counts]:
-    """Yield each job's counts.
+    backend: BackendV2,
+    templates: Mapping[int, QuantumCircuit],
+    workload: Workload,
+    rng: np.random.Generator,
+) -> Iterator[Job]:
+    """Yield each job as it ends.
 
     Args:
         backend: Runs the circuits.
-        templates: The parameterised circuits for the prepared state and for white noise.
-        plan: What to run.
+        templates: The workload's circuits as the backend takes them, by index.
+        workload: What to run.
         rng: Shuffles the rows, and seeds a simulator afresh for each job.
     """
-    rows = plan.rows
-    angles = measurement_angles(rows.directions(plan.scheme.settings))
-    for job_rows in track(_group(backend, rows.shots, rng), "Running jobs"):
-        circuits = [templates[int(rows.white[r])].assign_parameters(angles[r]) for r in job_rows]
-        options = {"shots": int(rows.shots[job_rows[0]])}
+    n = workload.angles.shape[1] // 2
+
+    def bound(row: int) -> QuantumCircuit:
+        state = workload.states[workload.state[row]]
+        return templates[state.circuit].assign_parameters([*state.values, *workload.angles[row]])
+
+    for rows in track(_group(backend, workload.shots, rng), "Running jobs"):
+        options = {"shots": int(workload.shots[rows[0]])}
         if is_simulator(backend):
             options["seed_simulator"] = int(rng.integers(2**62))
+        if not len(rows := rows[~workload.done[rows]]):
+            continue
         try:
-            job = backend.run(circuits, **options)
+            job = backend.run([bound(row) for row in rows], **options)
             result = job.result()
-            tallies = [result.get_counts(index) for index in range(len(circuits))]
+            tallies = [result.get_counts(index) for index in range(len(rows))]
         except (QiskitError, OSError) as error:
             raise QwitlabError(f"a job on {backend.name} failed: {error}") from error
-        n = plan.scheme.num_qubits
-        yield Counts(
-            np.repeat(job_rows, [len(tally) for tally in tallies]),
+        counts = Counts(
+            np.repeat(rows, [len(tally) for tally in tallies]),
             strings_to_bits([outcome.zfill(n) for tally in tallies for outcome in tally], n),
             np.array([count for tally in tallies for count in tally.values()]),
-            None if is_simulator(backend) else job.job_id(),
         )
+        yield Job(counts, None if is_simulator(backend) else job.job_id())
 
 
 def _group(backend: BackendV2, shots: Array, rng: np.random.Generator) -> list[Array]:

@@ -7,17 +7,22 @@ their conditional state, so the cost follows the number of distinct outcomes, no
 import numpy as np
 
 from qwitlab.model.order import Array, apply_local
-from qwitlab.model.plan import Counts
+from qwitlab.model.shots import Counts
 
 _MAX_ENTRIES = 2**22
 _TRACE_WITH_PAULIS = np.array([[1, 0, 0, 1], [0, 1, 1, 0], [0, 1j, -1j, 0], [1, 0, 0, -1]])
 
 
 def pauli_vector(density_matrix: Array) -> Array:
-    """Return ⟨P⟩ for all 4ⁿ Paulis, in the order I, X, Y, Z with qubit 0 the fastest index."""
-    n = len(density_matrix).bit_length() - 1
-    paired = density_matrix.reshape([2] * 2 * n).transpose(np.arange(2 * n).reshape(2, n).T.ravel())
-    return apply_local(paired.reshape(1, -1), np.tile(_TRACE_WITH_PAULIS, (1, n, 1, 1)))[0].real
+    """Return ⟨P⟩ for all 4ⁿ Paulis, in the order I, X, Y, Z with qubit 0 the fastest index.
+
+    A stack of matrices gives a stack of vectors.
+    """
+    n = density_matrix.shape[-1].bit_length() - 1
+    axes = 1 + np.arange(2 * n).reshape(2, n).T.ravel()
+    paired = density_matrix.reshape(-1, *[2] * 2 * n).transpose(0, *axes).reshape(-1, 4**n)
+    vectors = apply_local(paired, np.tile(_TRACE_WITH_PAULIS, (1, n, 1, 1))).real
+    return vectors.reshape(*density_matrix.shape[:-2], -1)
 
 
 def sample(
@@ -46,16 +51,7 @@ def sample(
         pairs, pair = np.unique(state * len(distinct) + kind[counts.row], return_inverse=True)
         if len(pairs) > 1 and len(pairs) * states.shape[1] > _MAX_ENTRIES:
             halves = (pair < len(pairs) // 2, pair >= len(pairs) // 2)
-            return [
-                piece
-                for half in halves
-                for piece in descend(
-                    states,
-                    state[half],
-                    Counts(counts.row[half], counts.bits[half], counts.count[half]),
-                    qubit,
-                )
-            ]
+            return [c for half in halves for c in descend(states, state[half], counts[half], qubit)]
         before = states[pairs // len(distinct)].reshape(len(pairs), -1, 4)
         effect = distinct[pairs % len(distinct)].view(float).reshape(-1, 4, 1)
         one = (before @ effect)[:, :, 0]

@@ -1,12 +1,12 @@
 """Aer, with the noise of a calibration on the qubits in use."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from qiskit import QuantumCircuit
 from qiskit.quantum_info import PTM
 from qiskit_aer import AerSimulator
 
+from qwitlab.backends.device import Workload
 from qwitlab.backends.jobs import MAX_CIRCUITS, run_rows
 from qwitlab.backends.noise import (
     GateErrors,
@@ -16,11 +16,11 @@ from qwitlab.backends.noise import (
     relax_while_idle,
 )
 from qwitlab.backends.sampling import pauli_vector, sample
-from qwitlab.circuits.placement import Placement, measurement_angles
+from qwitlab.circuits.placement import Placement
 from qwitlab.model.calibration import BackendRecord, Calibration
 from qwitlab.model.limits import MAX_DENSITY_QUBITS
 from qwitlab.model.order import Array
-from qwitlab.model.plan import Counts, Plan
+from qwitlab.model.shots import Counts, Job
 
 _MAX_SAMPLED_ROWS = 500_000
 _SX = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 0, -1], [0, 0, 1, 0]], dtype=float)
@@ -45,31 +45,37 @@ class Simulator:
         """Return how many different circuits it can reasonably run for one state."""
         return _MAX_SAMPLED_ROWS if _method(placement) == "density_matrix" else MAX_CIRCUITS
 
-    def record(self, placement: Placement) -> BackendRecord:
-        """Describe it for the run folder."""
-        calibration = self.calibration.restrict(placement.layout)
-        return BackendRecord(self.name, True, f"Aer {_method(placement)}", calibration)
+    def method(self, placement: Placement) -> str:
+        """Say how it would produce this circuit's shots."""
+        return f"Aer {_method(placement)}"
 
-    def run(self, plan: Plan, placement: Placement, rng: np.random.Generator) -> Iterator[Counts]:
-        """Take the plan's shots."""
-        calibration = self.calibration.restrict(placement.layout)
-        errors = gate_errors(calibration, [placement.preparation, placement.measurement])
-        aer = AerSimulator(method=_method(placement), noise_model=noise_model(calibration, errors))
-        if _method(placement) != "density_matrix":
-            noisy = relax_while_idle(placement.circuit(), calibration)
-            yield Counts.join(
-                list(run_rows(aer, [noisy, placement.circuit(white=True)], plan, rng))
-            )
+    def record(self, layout: Sequence[int]) -> BackendRecord:
+        """Describe it, on these qubits, for the run folder."""
+        return BackendRecord(self.name, True, tuple(layout), self.calibration.restrict(layout))
+
+    def run(self, workload: Workload, rng: np.random.Generator) -> Iterator[Job]:
+        """Take the shots, as one job."""
+        placements = workload.circuits
+        first = next(iter(placements.values()))
+        calibration = self.calibration.restrict(first.layout)
+        circuits = [c for p in placements.values() for c in (p.preparation, p.measurement)]
+        errors = gate_errors(calibration, circuits)
+        aer = AerSimulator(method=_method(first), noise_model=noise_model(calibration, errors))
+        if _method(first) != "density_matrix":
+            noisy = {k: relax_while_idle(p.circuit(), calibration) for k, p in placements.items()}
+            yield Job(Counts.join([job.counts for job in run_rows(aer, noisy, workload, rng)]))
             return
 
-        n, rows = len(placement.measured), plan.rows
-        prepared = _evolve(aer, relax_while_idle(placement.preparation, calibration), placement)
-        blank = np.zeros((2**n, 2**n))
-        blank[0, 0] = 1
-        angles = measurement_angles(rows.directions(plan.scheme.settings))
-        effects = _effects(angles, placement, calibration, errors)
-        states = np.array([pauli_vector(prepared), pauli_vector(blank)])
-        yield sample(states, rows.white.astype(int), effects, rows.shots, rng)
+        n = len(first.measured)
+        vectors = np.empty((len(workload.states), 4**n))
+        effects = np.empty((len(workload.shots), n, 4))
+        circuit_of = np.array([state.circuit for state in workload.states])
+        for index, placement in placements.items():
+            states, rows = np.flatnonzero(circuit_of == index), circuit_of[workload.state] == index
+            values = np.array([workload.states[k].values for k in states.tolist()])
+            vectors[states] = pauli_vector(_evolve(aer, placement, values, calibration))
+            effects[rows] = _effects(workload.angles[rows], placement, calibration, errors)
+        yield Job(sample(vectors, workload.state, effects, workload.shots, rng))
 
 
 def _method(placement: Placement) -> str:
@@ -77,10 +83,15 @@ def _method(placement: Placement) -> str:
     return "density_matrix" if small else "matrix_product_state"
 
 
-def _evolve(aer: AerSimulator, preparation: QuantumCircuit, placement: Placement) -> Array:
-    circuit = preparation.copy()
+def _evolve(
+    aer: AerSimulator, placement: Placement, values: Array, calibration: Calibration
+) -> Array:
+    """Return the prepared density matrix for each row of parameter values."""
+    circuit = relax_while_idle(placement.preparation, calibration)
     circuit.save_density_matrix(list(placement.measured))
-    return aer.run(circuit, shots=1).result().data()["density_matrix"].data
+    binds = dict(zip(circuit.parameters, values.T.tolist(), strict=True))
+    results = aer.run(circuit, shots=1, parameter_binds=[binds] if binds else None).result().results
+    return np.array([result.data.density_matrix.data for result in results])
 
 
 def _effects(

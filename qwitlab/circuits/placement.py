@@ -5,7 +5,7 @@ included, and may delete gates that stand just before a measurement.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import pi, prod
 
 import numpy as np
@@ -47,13 +47,15 @@ class Placement:
         """How many two-qubit gates the preparation has."""
         return self.preparation.num_nonlocal_gates()
 
-    def circuit(self, *, white: bool = False) -> QuantumCircuit:
-        """Return the whole parameterised circuit. White noise starts from basis states instead."""
-        circuit = self.measurement.copy_empty_like()
-        if not white:
-            circuit.compose(self.preparation, inplace=True)
+    def circuit(self) -> QuantumCircuit:
+        """Return the whole circuit. The preparation's parameters, if any, bind first."""
+        circuit = self.measurement.copy_empty_like().compose(self.preparation)
         circuit.barrier()
         return circuit.compose(self.measurement)
+
+    def blank(self) -> "Placement":
+        """Return the same measurement, with nothing prepared."""
+        return replace(self, preparation=self.preparation.copy_empty_like())
 
 
 def measurement_angles(directions: Array) -> Array:

@@ -58,11 +58,11 @@ class BackendRecord:
     Attributes:
         name: The backend's name.
         simulated: False unless the backend is known to be a simulator.
-        method: How the shots were produced.
-        calibration: The noise on the wires in use.
+        layout: The physical qubits in use.
+        calibration: Their noise, numbered by position in ``layout``.
     """
 
     name: str
     simulated: bool
-    method: str
+    layout: tuple[int, ...]
     calibration: Calibration

@@ -53,6 +53,12 @@ def label_to_setting(label: str) -> Array:
     return np.array([_AXES[letter] for letter in reversed(label)])
 
 
+def setting_label(setting: Array) -> str | None:
+    """Invert :func:`label_to_setting`, or return None for directions that have no label."""
+    label = "".join("XYZ"[axis] for axis in np.argmax(setting, axis=1)[::-1])
+    return label if np.allclose(label_to_setting(label), setting, rtol=0, atol=1e-12) else None
+
+
 def polar_angles(directions: Array) -> tuple[Array, Array]:
     """Return the polar angle θ and the azimuth φ of directions along the last axis."""
     x, y, z = np.moveaxis(directions, -1, 0)

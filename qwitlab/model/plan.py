@@ -1,47 +1,12 @@
-"""Plans, which fix everything before the first shot, and the counts that they yield."""
+"""Plans, which fix every choice of an experiment and of its analysis before the first shot."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
-import numpy as np
-
+from qwitlab.model.calibration import BackendRecord
 from qwitlab.model.order import Array
 from qwitlab.model.scheme import Scheme
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """The circuits to run, one a row. They differ only in their measurement angles.
-
-    Attributes:
-        setting: Index into the scheme.
-        flips: Shape (rows, qubits): which qubits are read along the opposite direction.
-        white: Whether a basis state takes the place of the prepared state.
-        basis_state: Shape (rows, qubits): that basis state, where ``white`` is set.
-        shots: How often the row runs.
-        blocked: If set, a row's shots share random choices, so the statistics treat the row's
-            mean score as one observation. Otherwise each shot is one.
-    """
-
-    setting: Array
-    flips: Array
-    white: Array
-    basis_state: Array
-    shots: Array
-    blocked: bool
-
-    def __len__(self) -> int:
-        return len(self.shots)
-
-    def directions(self, settings: Array) -> Array:
-        """Return the direction to measure on each qubit, shape (rows, qubits, 3).
-
-        The X gates that prepare a basis state merge into the measurement rotation: they turn
-        the direction half a turn about x.
-        """
-        directions = np.where(self.flips[..., None], -1, 1) * settings[self.setting]
-        directions[self.basis_state, 1:] *= -1
-        return directions
+from qwitlab.model.witness import Witness
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,35 +25,124 @@ class Strategy:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
-    """One state's experiment and its analysis, fixed before any shot is taken."""
+class Procedure:
+    """How one state is measured and judged. Many states may share it.
 
+    Attributes:
+        witness: Whose bounds the verdict rests on.
+        scheme: The settings and scores.
+        sizes: Each setting's number of independent observations.
+        shots: In total.
+        strategy: The test's tuning.
+    """
+
+    witness: Witness
     scheme: Scheme
-    rows: Rows
+    sizes: Array
+    shots: int
     strategy: Strategy
+
+    @property
+    def blocked(self) -> bool:
+        """Whether an observation is a block of shots that share their random choices."""
+        return bool(self.sizes.sum() < self.shots)
+
+
+@dataclass(frozen=True)
+class Component:
+    """One pure state of a mixture.
+
+    Attributes:
+        circuit: Index into the plan's circuits.
+        weight: The chance that a shot uses it.
+        values: The preparation's parameters, if it has any.
+        white: If set, the circuit prepares nothing, and each shot starts in a random basis state.
+    """
+
+    circuit: int
+    weight: float = 1.0
+    values: tuple[float, ...] = ()
+    white: bool = False
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One state to prepare and measure.
+
+    Attributes:
+        name: What to call the state.
+        role: Why it is in the plan, such as ``target``.
+        procedure: Index into the plan's procedures.
+        components: The mixture, made by splitting the shots.
+        facts: Plain data known beforehand, for the results to quote.
+    """
+
+    name: str
+    role: str
+    procedure: int
+    components: tuple[Component, ...]
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def white_noise(self) -> float:
+        """The share of white noise mixed in."""
+        return float(sum(component.weight for component in self.components if component.white))
+
+
+@dataclass(frozen=True)
+class CircuitRecord:
+    """What a run keeps about a transpiled circuit, besides its text.
+
+    Attributes:
+        name: Its file's stem.
+        layout: The physical qubit of each wire.
+        qubits: The physical qubit on which each of the state's qubits is read.
+        two_qubit_gates: In the preparation.
+        method: How its shots were produced.
+    """
+
+    name: str
+    layout: tuple[int, ...]
+    qubits: tuple[int, ...]
+    two_qubit_gates: int
+    method: str
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """When, where and with what a run was made.
+
+    Attributes:
+        created: The time, in UTC and ISO form.
+        seed: Repeats the run exactly on a simulator.
+        backend: What took the shots, with its noise.
+        versions: Of qwitlab and the libraries that shape a result.
+    """
+
+    created: str
+    seed: int
+    backend: BackendRecord
+    versions: dict[str, str]
 
 
 @dataclass(frozen=True, eq=False)
-class Counts:
-    """Raw outcomes, as the device reported them: readout flips are not yet undone.
+class Plan:
+    """A whole run.
 
     Attributes:
-        row: The plan's row that each entry belongs to.
-        bits: Shape (entries, qubits).
-        count: How often the entry was seen.
-        job: The backend's name for the job, if it has one.
+        kind: The command that it serves.
+        alpha: The significance level.
+        procedures: The ways of measuring.
+        circuits: The transpiled preparations.
+        trials: The states.
+        batches: Ranges of trials that run, and are saved, together. Each has its own random stream.
+        provenance: The backend, seed and versions.
     """
 
-    row: Array
-    bits: Array
-    count: Array
-    job: str | None = None
-
-    @classmethod
-    def join(cls, batches: Sequence["Counts"]) -> "Counts":
-        """Put several jobs' counts together."""
-        return cls(
-            np.concatenate([batch.row for batch in batches]),
-            np.concatenate([batch.bits for batch in batches]),
-            np.concatenate([batch.count for batch in batches]),
-        )
+    kind: str
+    alpha: float
+    procedures: tuple[Procedure, ...]
+    circuits: tuple[CircuitRecord, ...]
+    trials: tuple[Trial, ...]
+    batches: tuple[range, ...]
+    provenance: Provenance

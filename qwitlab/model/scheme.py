@@ -1,6 +1,7 @@
 """Schemes: what to measure, and what each outcome is worth."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import comb
 from typing import TypeAlias
 
@@ -62,12 +63,12 @@ class Scheme:
         """How many qubits are measured."""
         return self.settings.shape[1]
 
-    @property
+    @cached_property
     def lows(self) -> Array:
         """Each setting's lowest score."""
         return np.array([score.values.min() for score in self.scores])
 
-    @property
+    @cached_property
     def highs(self) -> Array:
         """Each setting's highest score."""
         return np.array([score.values.max() for score in self.scores])

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from qwitlab.model.estimate import Estimate, Tolerance, Verdict
-from qwitlab.model.run import Provenance
+from qwitlab.model.plan import CircuitRecord, Provenance
 from qwitlab.results.text import number, section
 
 ASSUMPTIONS = "independent shots of one unchanging state, measured along the intended axes"
@@ -17,15 +17,21 @@ class Measurement(Estimate):
 
     Attributes:
         witness: The witness's name.
+        state: The prepared state's name.
+        white_noise: The share of white noise mixed in.
         shots: In total, over all settings.
         num_settings: How many settings were measured.
-        provenance: The state, backend, qubits, seed and versions.
+        circuit: The qubits used, and the transpiled preparation's size.
+        provenance: The backend, seed and versions.
         run: The run folder, unless saving was turned off.
     """
 
     witness: str
+    state: str
+    white_noise: float
     shots: int
     num_settings: int
+    circuit: CircuitRecord
     provenance: Provenance
     run: Path | None
 
@@ -38,13 +44,13 @@ class Measurement(Estimate):
             "noise_tolerance": asdict(self.noise_tolerance),
             "confidence": 1 - self.alpha,
             "witness": self.witness,
-            "state": made.state,
-            "white_noise": made.white_noise,
+            "state": self.state,
+            "white_noise": self.white_noise,
             "backend": made.backend.name,
             "simulated": made.backend.simulated,
-            "method": made.backend.method,
-            "qubits": made.qubits,
-            "two_qubit_gates": made.two_qubit_gates,
+            "method": self.circuit.method,
+            "qubits": self.circuit.qubits,
+            "two_qubit_gates": self.circuit.two_qubit_gates,
             "shots": self.shots,
             "num_settings": self.num_settings,
             "seed": made.seed,
@@ -53,14 +59,14 @@ class Measurement(Estimate):
 
     def __str__(self) -> str:
         made, (low, high) = self.provenance, self.interval
-        noise = f" with {made.white_noise * 100:g}% white noise" if made.white_noise else ""
+        noise = f" with {self.white_noise * 100:g}% white noise" if self.white_noise else ""
         level = f"{100 * (1 - self.alpha):.10g}%"
         tolerance = self.noise_tolerance
         lines = [
-            f"Witness {self.witness}, state {made.state}{noise}, backend {made.backend.name}"
+            f"Witness {self.witness}, state {self.state}{noise}, backend {made.backend.name}"
             + " (simulated)" * made.backend.simulated,
             f"{self.shots:,} shots in {self.num_settings} settings on qubits "
-            f"{_some(made.qubits)}; seed {made.seed}",
+            f"{_some(self.circuit.qubits)}; seed {made.seed}",
             "",
             section(
                 "⟨W⟩",
@@ -95,7 +101,7 @@ class Measurement(Estimate):
     def _verdict(self) -> list[str]:
         alpha, p = f"α = {self.alpha:g}", _p(self.p_value)
         if self.verdict is Verdict.GENUINE:
-            n = len(self.provenance.qubits)
+            n = len(self.circuit.qubits)
             return [f"genuine: all {n} qubits are entangled together ({p}, {alpha})."]
         separable = f"the fully separable bound {self._show(self.separable_bound)}"
         p_separable = _p(self.separable_p_value)

@@ -1,10 +1,13 @@
-"""Share the shots among settings, readout flips and white noise."""
+"""Share the shots among settings, readout flips and the parts of a mixture."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from qwitlab.model.errors import InputError
 from qwitlab.model.order import Array
-from qwitlab.model.plan import Rows
+from qwitlab.model.plan import Procedure, Trial
+from qwitlab.model.shots import Rows
 
 MIN_SHOTS_PER_SETTING = 2
 """A variance needs two observations."""
@@ -32,48 +35,56 @@ def apportion(total: int, shares: Array) -> Array:
     return MIN_SHOTS_PER_SETTING + np.diff(edges, prepend=0)
 
 
-def draw_rows(
-    shares: Array,
-    shots: int,
-    num_qubits: int,
-    *,
-    white_noise: float,
-    max_rows: int,
-    rng: np.random.Generator,
-) -> Rows:
-    """Choose the circuits to run.
+def allocate(
+    shares: Array, shots: int, num_qubits: int, *, white_noise: float, max_rows: int
+) -> Array:
+    """Return each setting's number of observations.
+
+    An observation is one shot, unless giving each shot its own random choices could take more
+    than ``max_rows`` circuits. Then the shots are gathered into that many blocks.
+    """
+    sizes, patterns = apportion(shots, shares), 2.0**num_qubits
+    noisy = white_noise * sizes + 5 * np.sqrt(white_noise * sizes)
+    rows = np.sum(np.minimum(sizes, patterns) + np.minimum(noisy, patterns**2))
+    blocks = max(max_rows, MIN_SHOTS_PER_SETTING * len(shares))
+    return apportion(blocks, shares) if min(rows, shots) > blocks else sizes
+
+
+def draw_rows(procedure: Procedure, trial: Trial, index: int, rng: np.random.Generator) -> Rows:
+    """Choose the circuits for the plan's trial of this index.
 
     Within a setting, all 2ⁿ patterns of readout flips get equal shots, and chance places what is
-    left over. Each shot then independently becomes a random basis state with probability
-    ``white_noise``. If that could take more than ``max_rows`` circuits, the same choices are made
-    for that many blocks of shots.
+    left over. Each shot then independently picks a part of the mixture. Blocks make all their
+    choices independently instead, which is what makes their means independent observations.
     """
-    units = apportion(shots, shares)
-    patterns = 2.0**num_qubits
-    expected_rows = np.minimum(units, patterns) + np.minimum(white_noise * units, patterns**2)
-    blocks = max(max_rows, MIN_SHOTS_PER_SETTING * len(shares))
-    blocked = bool(min(expected_rows.sum(), shots) > blocks)
-    if blocked:
-        # Blocks choose independently, which is what makes their means independent observations.
-        setting = np.repeat(np.arange(len(shares)), apportion(blocks, shares))
-        flips, basis_state = rng.integers(2, size=(2, blocks, num_qubits), dtype=bool)
-        white = rng.random(blocks) < white_noise
-        sizes = shots // blocks + (rng.permutation(blocks) < shots % blocks)
-        return Rows(setting, flips, white, basis_state & white[:, None], sizes, blocked)
+    n, sizes = procedure.scheme.num_qubits, procedure.sizes
+    weights = np.array([component.weight for component in trial.components])
+    is_white = np.array([component.white for component in trial.components])
+    if procedure.blocked:
+        setting = np.repeat(np.arange(len(sizes)), sizes)
+        flips, basis_state = rng.integers(2, size=(2, len(setting), n), dtype=bool)
+        component = rng.choice(len(weights), len(setting), p=weights)
+        each, extra = divmod(procedure.shots, len(setting))
+        shots = each + (rng.permutation(len(setting)) < extra)
+        basis_state &= is_white[component, None]
+        return Rows(np.full(len(shots), index), component, setting, flips, basis_state, shots)
 
-    setting, flips, sizes = _halve(units, num_qubits, rng, balanced=True)
-    noisy = rng.binomial(sizes, white_noise)
-    kept = np.flatnonzero(sizes > noisy)
-    parent, basis_state, noisy_sizes = _halve(noisy, num_qubits, rng, balanced=False)
-    source = np.concatenate([kept, parent])
-    return Rows(
+    setting, flips, shots = _halve(sizes, n, rng, balanced=True)
+    mixed = rng.multinomial(shots, weights) if len(weights) > 1 else shots[:, None]
+    source, component = np.nonzero(mixed)
+    rows = Rows(
+        np.full(len(source), index),
+        component,
         setting[source],
         flips[source],
-        np.arange(len(source)) >= len(kept),
-        np.concatenate([np.zeros((len(kept), num_qubits), dtype=bool), basis_state]),
-        np.concatenate([(sizes - noisy)[kept], noisy_sizes]),
-        blocked,
+        np.zeros((len(source), n), dtype=bool),
+        mixed[source, component],
     )
+    white = is_white[component]
+    if not white.any():
+        return rows
+    source, basis_state, shots = _halve(rows.shots * white, n, rng, balanced=False)
+    return Rows.join([rows[~white], replace(rows[source], basis_state=basis_state, shots=shots)])
 
 
 def _halve(

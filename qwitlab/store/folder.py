@@ -4,11 +4,14 @@ import hashlib
 import json
 import re
 import secrets
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock, Timeout
 from qiskit import qasm3
 
 from qwitlab.catalog.witnesses import from_draft
@@ -16,117 +19,143 @@ from qwitlab.circuits.placement import Placement
 from qwitlab.formats.files import read_json, require_version, well_formed, write_atomically
 from qwitlab.formats.witness_json import dump_witness, read_witness_json
 from qwitlab.model.errors import InputError, QwitlabError
-from qwitlab.model.plan import Counts
-from qwitlab.model.run import Experiment
-from qwitlab.store.records import (
-    decode_counts,
-    decode_plan,
-    decode_provenance,
-    encode_counts,
-    encode_plan,
-)
+from qwitlab.model.plan import Plan
+from qwitlab.model.shots import Counts, Job, Rows, shots_taken
+from qwitlab.store.arrays import changed, pack, unpack
+from qwitlab.store.records import decode_plan, encode_plan, plan_witnesses
 
 FORMAT = "qwitlab-run"
 VERSION = 1
+_LOCK = ".lock"
 
 
-def require_unused(folder: Path) -> None:
-    """Refuse a folder that already holds anything."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise _taken(folder)
+@dataclass(frozen=True)
+class RunFolder:
+    """A folder whose plan is written. Shots are only ever added to it, a file at a time."""
+
+    path: Path
+    digest: str
+
+    def add_rows(self, batch: int, rows: Rows) -> None:
+        """Save the circuits that a batch is about to run."""
+        write_atomically(self._rows_path(batch), pack(vars(rows), f"{self.digest}/{batch}"))
+
+    def add_job(self, batch: int, job: Job) -> None:
+        """Save one job's counts. Its first row names the file, since no two jobs share a row."""
+        columns = vars(job.counts) | {"job": np.array(job.id or "")}
+        path = self.path / "counts" / f"{batch:05}-{job.counts.row.min():07}.npz"
+        write_atomically(path, pack(columns, f"{self.digest}/{batch}"))
+
+    def add_json(self, name: str, content: Any) -> None:
+        """Save a file for people and other programs. Analysis never reads it."""
+        write_atomically(self.path / name, json.dumps(content, indent=1) + "\n")
+
+    def read_batch(self, batch: int) -> tuple[Rows | None, list[Job]]:
+        """Return a batch's rows, if it has begun, and its finished jobs."""
+        if not self._rows_path(batch).exists():
+            return None, []
+        rows, jobs = Rows(**unpack(self._rows_path(batch), f"{self.digest}/{batch}")), []
+        for path in sorted((self.path / "counts").glob(f"{batch:05}-*.npz")):
+            columns = unpack(path, f"{self.digest}/{batch}")
+            name = str(columns.pop("job"))
+            jobs.append(Job(Counts(**columns), name or None))
+        if np.any(shots_taken(rows, jobs) > rows.shots):
+            raise InputError(f"{self.path / 'counts'} holds some shots twice. Remove the copy.")
+        return rows, jobs
+
+    def _rows_path(self, batch: int) -> Path:
+        return self.path / "rows" / f"{batch:05}.npz"
 
 
-def default_folder(experiment: Experiment) -> Path:
+def unfinished_seed(path: Path) -> int | None:
+    """Return the seed of the interrupted run in this folder, or None if it is new or empty.
+
+    Raises:
+        InputError: If it holds a finished run, or anything else.
+    """
+    if (path / "plan.json").is_file() and not (path / "result.json").exists():
+        content = read_json(path / "plan.json")
+        with well_formed(path / "plan.json", "run plan"):
+            return int(content["provenance"]["seed"])
+    if path.exists() and (not path.is_dir() or any(p.name != _LOCK for p in path.iterdir())):
+        raise _taken(path)
+    return None
+
+
+def default_path(plan: Plan) -> Path:
     """Return a fresh name under ``runs/``, which sorts by time."""
-    provenance = experiment.provenance
-    stamp = re.sub(r"\D", "", provenance.created)
-    words = [stamp[:8], stamp[8:14], experiment.witness.name, provenance.backend.name]
+    stamp = re.sub(r"\D", "", plan.provenance.created)
+    words = [stamp[:8], stamp[8:14], plan.procedures[0].witness.name, plan.provenance.backend.name]
     name = "-".join(re.sub(r"\W", "_", word, flags=re.ASCII)[:40] for word in words)
     return Path("runs") / f"{name}-{secrets.token_hex(2)}"
 
 
-class RunWriter:
-    """Creates a run folder with its plan, then adds each job's counts as a file of its own."""
+@contextmanager
+def writing(
+    path: Path, plan: Plan, placements: Sequence[Placement]
+) -> Iterator[tuple[RunFolder, Plan]]:
+    """Hold a run folder against other writers. Create it, or reopen it if it has this same plan.
 
-    def __init__(self, folder: Path, experiment: Experiment, placement: Placement) -> None:
-        self.folder, self._jobs = folder, 0
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            # Of two runs aimed at one folder, only one can create this.
-            (folder / "counts").mkdir()
-            (folder / "circuits").mkdir()
-        except FileExistsError:
-            raise _taken(folder) from None
-        except OSError as error:
-            raise QwitlabError(
-                f"cannot create the run folder {folder}: {error.strerror}. Name another with --out."
-            ) from error
-        for name in ("state", "white_noise")[: 1 + experiment.plan.rows.white.any()]:
-            program = qasm3.dumps(placement.circuit(white=name == "white_noise"))
-            write_atomically(folder / "circuits" / f"{name}.qasm", program)
-        witness = dump_witness(experiment.witness)
-        write_atomically(folder / "witness.json", witness)
-        content = {
-            "format": FORMAT,
-            "version": VERSION,
-            "witness": experiment.witness.name,
-            "alpha": experiment.alpha,
-            "provenance": asdict(experiment.provenance),
-            "plan": encode_plan(experiment.plan),
-        }
-        self._digest = _digest(json.loads(witness), content)
-        write_atomically(folder / "plan.json", json.dumps(content | {"sha256": self._digest}))
+    Yields:
+        The folder, and the plan with the time at which the run first began.
+    """
+    lock = FileLock(path / _LOCK, blocking=False)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise _taken(path) from None
+    except OSError as error:
+        raise QwitlabError(
+            f"cannot create the run folder {path}: {error.strerror}. Name another with --out."
+        ) from error
+    try:
+        circuits = zip(plan.circuits, placements, strict=True)
+        programs = {f"circuits/{c.name}.qasm": qasm3.dumps(p.circuit()) for c, p in circuits}
+        witnesses = [dump_witness(witness) for witness in plan_witnesses(plan)]
+        content = {"format": FORMAT, "version": VERSION, **encode_plan(plan)}
+        content["circuits_sha256"] = _digest(programs)
+        if unfinished_seed(path) is None:
+            content["sha256"] = _digest(content, [json.loads(text) for text in witnesses])
+            for name in ("circuits", "witnesses", "rows", "counts"):
+                (path / name).mkdir()
+            files = programs | {f"witnesses/{k}.json": text for k, text in enumerate(witnesses)}
+            # The plan goes last: a folder without one is not a run.
+            for name, text in (files | {"plan.json": json.dumps(content)}).items():
+                write_atomically(path / name, text)
+            yield RunFolder(path, content["sha256"]), plan
+        else:
+            folder, stored = read_run(path)
+            content["provenance"]["created"] = stored.provenance.created
+            if folder.digest != _digest(content, [json.loads(text) for text in witnesses]):
+                raise InputError(
+                    f"{path} holds an unfinished run with other options or library versions. "
+                    "Repeat its command to finish it, or name a new folder with --out."
+                )
+            yield folder, stored
+    finally:
+        lock.release()
 
-    def add_counts(self, counts: Counts) -> None:
-        """Save one job's counts."""
-        self._jobs += 1
-        content = {"job": counts.job, "counts": encode_counts(counts)}
-        content["sha256"] = _digest(self._digest, content)
-        write_atomically(self.folder / "counts" / f"{self._jobs:04}.json", json.dumps(content))
 
-    def add_result(self, result: dict[str, Any]) -> None:
-        """Save the result, for people and other programs. Analysis never reads it."""
-        write_atomically(self.folder / "result.json", json.dumps(result, indent=1) + "\n")
-
-
-def read_run(folder: Path) -> tuple[Experiment, Counts]:
-    """Read a finished run, re-checking its witness's certificate.
+def read_run(path: Path) -> tuple[RunFolder, Plan]:
+    """Read a run's plan, re-checking its witnesses' certificates.
 
     Raises:
-        InputError: If it is not a run, was changed, or lacks or repeats some counts.
+        InputError: If the folder is not a run, or was changed.
     """
-    plan_path, witness_path = folder / "plan.json", folder / "witness.json"
+    plan_path = path / "plan.json"
     if not plan_path.is_file():
-        problem = "has no plan.json" if folder.is_dir() else "is not a folder"
-        raise InputError(f"{folder} {problem}. Give a run folder made by `qwitlab measure`.")
+        problem = "has no plan.json" if path.is_dir() else "is not a folder"
+        raise InputError(f"{path} {problem}. Give a run folder that qwitlab made.")
     content = read_json(plan_path)
     with well_formed(plan_path, "run plan"):
         require_version(plan_path, content["version"], VERSION)
-        digest = content.pop("sha256")
-        if digest != _digest(read_json(witness_path), content):
-            raise _changed(f"{plan_path} or {witness_path}")
-        plan = decode_plan(content["plan"])
-        witness = from_draft(read_witness_json(witness_path), content["witness"])
-        provenance = decode_provenance(content["provenance"])
-        experiment = Experiment(witness, plan, content["alpha"], provenance)
-
-    batches = []
-    for path in sorted((folder / "counts").glob("[!.]*.json")):
-        content = read_json(path)
-        with well_formed(path, "counts file"):
-            if content.pop("sha256") != _digest(digest, content):
-                raise _changed(str(path))
-            counts = decode_counts(content["counts"], plan.scheme.num_qubits)
-            batches.append(replace(counts, job=content["job"]))
-    taken = sum(np.bincount(batch.row, batch.count, len(plan.rows)) for batch in batches)
-    if np.any(taken > plan.rows.shots):
-        raise InputError(f"{folder / 'counts'} holds some shots twice. Remove the copied file.")
-    if np.any(taken < plan.rows.shots):
-        raise InputError(
-            f"{folder} is unfinished: it has {int(np.sum(taken)):,} of the "
-            f"{plan.rows.shots.sum():,} planned shots, and a verdict needs them all."
-        )
-    return experiment, Counts.join(batches)
+        digest, names = content.pop("sha256"), content["witnesses"]
+        files = [path / "witnesses" / f"{index}.json" for index in range(len(names))]
+        if digest != _digest(content, [read_json(file) for file in files]):
+            raise changed(f"{plan_path}, or a file in {path / 'witnesses'},")
+        drafts = zip(map(read_witness_json, files), names, strict=True)
+        return RunFolder(path, digest), decode_plan(content, [from_draft(*d) for d in drafts])
 
 
 def _digest(*contents: Any) -> str:
@@ -134,14 +163,7 @@ def _digest(*contents: Any) -> str:
     return hashlib.sha256(json.dumps(contents, sort_keys=True).encode()).hexdigest()
 
 
-def _taken(folder: Path) -> InputError:
+def _taken(path: Path) -> InputError:
     return InputError(
-        f"{folder} is in use, and a run never overwrites. Name a new folder with --out."
-    )
-
-
-def _changed(what: str) -> InputError:
-    return InputError(
-        f"{what} does not match its checksum: it was changed, or belongs to another run. Restore "
-        "the original."
+        f"{path} is in use, and a run never overwrites. Name a new folder with --out."
     )

@@ -1,29 +1,18 @@
 """``qwitlab measure``: prepare a state, measure a witness, and give a verdict."""
 
-import platform
-from datetime import UTC, datetime
-from importlib.metadata import version
 from os import PathLike
-from pathlib import Path
-
-import numpy as np
 
 from qwitlab.backends.resolve import BackendLike, load_backend
 from qwitlab.catalog.states import StateLike, load_state
 from qwitlab.catalog.witnesses import WitnessLike, load_witness
-from qwitlab.circuits.placement import place
 from qwitlab.model.defaults import ALPHA, BACKEND, SHOTS
-from qwitlab.model.errors import InputError, QwitlabError
-from qwitlab.model.plan import Counts
-from qwitlab.model.run import Experiment, Provenance
+from qwitlab.model.errors import InputError
+from qwitlab.model.plan import Trial
+from qwitlab.model.witness import State, Witness
 from qwitlab.results.measurement import Measurement
-from qwitlab.schemes.rows import require_enough
-from qwitlab.store.folder import RunWriter, default_folder, require_unused
-from qwitlab.workflows.analysis import conclude
-from qwitlab.workflows.options import checked_alpha, checked_noise, checked_seed, checked_shots
-from qwitlab.workflows.planning import make_plan
-
-_PACKAGES = ("qwitlab", "qiskit", "qiskit-aer", "numpy")
+from qwitlab.workflows.options import checked_noise, checked_shots
+from qwitlab.workflows.planning import Planner
+from qwitlab.workflows.running import RunOptions, run
 
 
 def measure(
@@ -50,7 +39,8 @@ def measure(
         shots: In total, over all settings.
         alpha: The accepted chance of a false verdict.
         seed: Makes the run repeat exactly. By default one is drawn and recorded.
-        out: The run folder, which must be new or empty. By default, a new one under ``runs/``.
+        out: The run folder, by default a new one under ``runs/``. It must be new or empty, or
+            hold this same run, interrupted, which is then finished.
         save: Pass False to write no run folder.
 
     Raises:
@@ -61,60 +51,27 @@ def measure(
     >>> print(result.verdict, round(result.bound, 3))
     genuine -0.608
     """
-    shots, alpha, seed = checked_shots(shots), checked_alpha(alpha), checked_seed(seed)
-    white_noise = checked_noise(white_noise)
-    if out is not None:
-        if not save:
-            raise InputError("out names a run folder, but save=False writes none. Drop one.")
-        require_unused(Path(out))
+    shots, white_noise = checked_shots(shots), checked_noise(white_noise)
+    options = RunOptions.checked(alpha, seed, out, save)
     proven = load_witness(witness, target=target)
-    require_enough(shots, proven.num_settings)
-    prepared = proven.target if state is None else load_state(state, num_qubits=proven.num_qubits)
-    if prepared is None:
+    prepared = state_to_prepare(proven, state)
+
+    planner = Planner(load_backend(backend, proven.num_qubits))
+    circuit = planner.add_state(prepared)
+    procedure = planner.add_procedure(proven, prepared, circuit, shots, white_noise)
+    planner.add_batch(
+        Trial(prepared.name, "target", procedure, planner.mixture(circuit, white_noise))
+    )
+    return run(planner, "measure", options)
+
+
+def state_to_prepare(witness: Witness, state: StateLike | None) -> State:
+    """Return the given state, or else the witness's target."""
+    if state is not None:
+        return load_state(state, num_qubits=witness.num_qubits)
+    if witness.target is None:
         raise InputError(
-            f"{proven.name} names no target, so there is no state to prepare. Give --state or "
-            f"--target, such as --state ghz{proven.num_qubits}."
+            f"{witness.name} names no target, so there is no state to prepare. Name one, as in "
+            f"--target ghz{witness.num_qubits}."
         )
-
-    device = load_backend(backend, proven.num_qubits)
-    placement = place(prepared.circuit, device.target, idle_delays=device.idle_delays)
-    planning_rng, device_rng = np.random.default_rng(seed).spawn(2)
-    plan = make_plan(
-        proven,
-        prepared,
-        shots=shots,
-        white_noise=white_noise,
-        success=placement.success,
-        max_rows=device.max_rows(placement),
-        rng=planning_rng,
-    )
-    provenance = Provenance(
-        created=datetime.now(UTC).isoformat(timespec="seconds"),
-        state=prepared.name,
-        white_noise=white_noise,
-        seed=seed,
-        layout=placement.layout,
-        qubits=placement.qubits,
-        two_qubit_gates=placement.two_qubit_gates,
-        backend=device.record(placement),
-        versions={"python": platform.python_version()} | {p: version(p) for p in _PACKAGES},
-    )
-    experiment = Experiment(proven, plan, alpha, provenance)
-
-    folder = (default_folder(experiment) if out is None else Path(out)) if save else None
-    writer = folder and RunWriter(folder, experiment, placement)
-    batches = []
-    for batch in device.run(plan, placement, device_rng):
-        if writer:
-            writer.add_counts(batch)
-        batches.append(batch)
-    counts = Counts.join(batches)
-    if not np.array_equal(np.bincount(counts.row, counts.count, len(plan.rows)), plan.rows.shots):
-        raise QwitlabError(
-            f"{provenance.backend.name} returned {counts.count.sum():,} shots that do not match "
-            f"the {shots:,} planned, so the planned test does not apply."
-        )
-    result = conclude(experiment, counts, alpha, folder)
-    if writer:
-        writer.add_result(result.to_dict())
-    return result
+    return witness.target

@@ -1,58 +1,95 @@
-"""From a witness and a predicted state to a plan."""
+"""Build a plan: circuits, procedures and trials. Nothing here sees an outcome."""
 
-import numpy as np
+import platform
+from datetime import UTC, datetime
+from importlib.metadata import version
+from itertools import pairwise
 
-from qwitlab.model.forecast import Forecast
-from qwitlab.model.order import Array
-from qwitlab.model.plan import Plan
+from qwitlab.backends.device import Device
+from qwitlab.circuits.placement import Placement, place
+from qwitlab.model.plan import CircuitRecord, Component, Plan, Procedure, Provenance, Trial
 from qwitlab.model.witness import State, Witness
-from qwitlab.schemes.forecast import forecast, state_vector
-from qwitlab.schemes.pauli import scheme_of
-from qwitlab.schemes.rows import draw_rows
-from qwitlab.stats.estimate import observations_per_setting
-from qwitlab.stats.strategy import choose_strategy, neyman_shares
+from qwitlab.schemes.rows import require_enough
+from qwitlab.tuning import tune
 
-_LEAST_NOISE = 0.02
-"""Assumed even on an ideal device, so that no setting is starved for seeming certain."""
-_BALANCING_ROUNDS = 4
+_PACKAGES = ("qwitlab", "qiskit", "qiskit-aer", "numpy")
 
 
-def predicted_noise(white_noise: float, success: float) -> float:
-    """Return the share of white noise to plan for, counting each device error as white noise."""
-    return max(1 - (1 - white_noise) * success, _LEAST_NOISE)
+class Planner:
+    """Collects a run's parts. Each ``add`` method returns the new part's index."""
 
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self.placements: list[Placement] = []
+        self.procedures: list[Procedure] = []
+        self.trials: list[Trial] = []
+        self._names: list[str] = []
+        self._blanks: dict[int, int] = {}
+        self._ends = [0]
 
-def balance(witness: Witness, state: State, noise: float) -> tuple[Forecast, Array]:
-    """Return the predicted scores, and the settings' shares of the shots.
+    def add_circuit(self, name: str, placement: Placement) -> int:
+        """Add a transpiled circuit; ``name`` becomes its file's stem."""
+        self.placements.append(placement)
+        self._names.append(name if name not in self._names else f"{name}_{len(self._names)}")
+        return len(self.placements) - 1
 
-    A Pauli term's weight in each setting follows the shares, which follow the variances, so the
-    two are iterated.
-    """
-    amplitudes, shares = state_vector(state), np.ones(witness.num_settings)
-    for _ in range(1 if witness.scheme else _BALANCING_ROUNDS):
-        predicted = forecast(scheme_of(witness, shares), amplitudes)
-        shares = neyman_shares(predicted, noise)
-    return predicted, shares
+    def add_state(self, state: State) -> int:
+        """Transpile a state onto the device's best qubits, and add its circuit."""
+        device = self.device
+        return self.add_circuit(
+            "state", place(state.circuit, device.target, idle_delays=device.idle_delays)
+        )
 
+    def blank(self, circuit: int) -> int:
+        """Return a circuit that reads the same qubits as this one, but prepares nothing."""
+        if circuit not in self._blanks:
+            self._blanks[circuit] = self.add_circuit("blank", self.placements[circuit].blank())
+        return self._blanks[circuit]
 
-def make_plan(
-    witness: Witness,
-    state: State,
-    *,
-    shots: int,
-    white_noise: float,
-    success: float,
-    max_rows: int,
-    rng: np.random.Generator,
-) -> Plan:
-    """Fix the scores, the circuits and the test. Nothing here sees an outcome."""
-    noise = predicted_noise(white_noise, success)
-    predicted, shares = balance(witness, state, noise)
-    rows = draw_rows(
-        shares, shots, witness.num_qubits, white_noise=white_noise, max_rows=max_rows, rng=rng
-    )
-    sizes = observations_per_setting(rows)
-    strategy = choose_strategy(
-        predicted, noise, sizes, witness.bounds.biseparable, block_size=shots / sizes.sum()
-    )
-    return Plan(predicted.scheme, rows, strategy)
+    def mixture(self, circuit: int, white_noise: float) -> tuple[Component, ...]:
+        """Return the components of a circuit's state under white noise."""
+        if not white_noise:
+            return (Component(circuit),)
+        noise = Component(self.blank(circuit), white_noise, white=True)
+        return (Component(circuit, 1 - white_noise), noise)
+
+    def add_procedure(
+        self, witness: Witness, state: State, circuit: int, shots: int, white_noise: float = 0.0
+    ) -> int:
+        """Add a way to measure the witness, tuned to what this circuit is predicted to make."""
+        require_enough(shots, witness.num_settings)
+        placement = self.placements[circuit]
+        self.procedures.append(
+            tune(
+                witness,
+                state,
+                shots=shots,
+                white_noise=white_noise,
+                success=placement.success,
+                max_rows=self.device.max_rows(placement),
+            )
+        )
+        return len(self.procedures) - 1
+
+    def add_batch(self, *trials: Trial) -> None:
+        """Add trials that run together. Their circuits must share one layout."""
+        self.trials += trials
+        self._ends.append(len(self.trials))
+
+    def plan(self, kind: str, alpha: float, seed: int) -> Plan:
+        """Return the finished plan."""
+        used = dict.fromkeys(qubit for placement in self.placements for qubit in placement.layout)
+        provenance = Provenance(
+            created=datetime.now(UTC).isoformat(timespec="seconds"),
+            seed=seed,
+            backend=self.device.record(tuple(used)),
+            versions={"python": platform.python_version()} | {p: version(p) for p in _PACKAGES},
+        )
+        circuits = tuple(
+            CircuitRecord(name, p.layout, p.qubits, p.two_qubit_gates, self.device.method(p))
+            for name, p in zip(self._names, self.placements, strict=True)
+        )
+        batches = tuple(range(*ends) for ends in pairwise(self._ends))
+        return Plan(
+            kind, alpha, tuple(self.procedures), circuits, tuple(self.trials), batches, provenance
+        )

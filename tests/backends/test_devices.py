@@ -140,3 +140,8 @@ def test_finished_jobs_are_kept_when_a_later_one_fails(tmp_path):
     kept = sum(size * options["shots"] for size, options in backend.jobs[:2])
     with pytest.raises(qwitlab.InputError, match=f"has {kept:,} of the 20,000 planned shots"):
         qwitlab.analyse(tmp_path / "run")
+
+    resumed = recording()
+    result = qwitlab.measure("w4_28", resumed, out=tmp_path / "run")
+    assert sum(size * options["shots"] for size, options in resumed.jobs) == 20_000 - kept
+    assert result.value == qwitlab.measure("w4_28", recording(), seed=1).value

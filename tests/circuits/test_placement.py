@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import rustworkx as rx
@@ -42,7 +44,7 @@ def test_layout_is_the_best_line_by_gate_and_readout_error():
     placement, target = placed("ghz5", "fake_kingston")
 
     def infidelity(path):
-        errors = [target["cz"][pair].error for pair in zip(path, path[1:], strict=False)]
+        errors = [target["cz"][pair].error for pair in pairwise(path)]
         errors += [target["measure"][q,].error + 5 * target["sx"][q,].error for q in path]
         return 1 - np.prod(np.maximum(1 - np.array(errors), 0))
 
@@ -55,7 +57,7 @@ def test_layout_is_the_best_line_by_gate_and_readout_error():
     "flaw",
     [
         "[readout]\np0_given_1 = [0.01, 0.2, 0.01, 0.01, 0.01]",
-        "[readout]\np0_given_1 = [0, 0, 0, 0, 0]\n[two_qubit_gate]\nerror = [0.01, 0.1, 0.01, 0.01]",
+        "[readout]\np0_given_1 = [0, 0, 0, 0, 0]\n[two_qubit_gate]\nerror = [0, 0.1, 0, 0]",
     ],
 )
 def test_layout_avoids_a_bad_readout_or_coupler(write, flaw):

@@ -1,7 +1,6 @@
 """False verdicts, coverage and error bars on states that sit exactly on the bound."""
 
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import pytest
@@ -10,14 +9,17 @@ from qiskit.quantum_info import SparsePauliOp, Statevector
 
 import qwitlab
 from qwitlab.model.order import all_outcomes, outcome_index
-from qwitlab.model.plan import Counts
-from qwitlab.stats.estimate import estimate, score_counts
-from qwitlab.workflows.planning import make_plan
+from qwitlab.model.plan import Component, Trial
+from qwitlab.model.shots import Counts
+from qwitlab.schemes.rows import draw_rows
+from qwitlab.stats.estimate import Evidence
+from qwitlab.stats.scoring import score_counts
+from qwitlab.tuning import tune
 
 from dense import kron, product_circuit, projectors
 
 ALPHA = 0.05
-"""Far laxer than the default, so that a few hundred repeats can expose a fault."""
+"""Far laxer than the default, so that this many repeats can expose a fault."""
 
 
 def repeat(witness, circuit, *, shots, decay, repeats, max_rows=10**6, symmetrise=True):
@@ -26,25 +28,22 @@ def repeat(witness, circuit, *, shots, decay, repeats, max_rows=10**6, symmetris
     state, vector = qwitlab.load_state(circuit), Statevector(circuit).data
     readout, outcomes = kron([np.array([[1, decay], [0, 1 - decay]])] * n), np.arange(2**n)
 
-    @cache
-    def ideal(settings):
-        settings = np.frombuffer(settings).reshape(-1, n, 3)
-        return np.abs([projectors(setting) @ vector @ vector.conj() for setting in settings])
+    procedure = tune(witness, state, shots=shots, max_rows=max_rows)
+    scheme, trial = procedure.scheme, Trial("", "", 0, (Component(0),))
+    ideal = np.abs([projectors(setting) @ vector @ vector.conj() for setting in scheme.settings])
 
     results = []
     for _ in range(repeats):
-        plan = make_plan(
-            witness, state, shots=shots, white_noise=0, success=1, max_rows=max_rows, rng=rng
-        )
+        rows = draw_rows(procedure, trial, 0, rng)
         if not symmetrise:
-            plan = replace(plan, rows=replace(plan.rows, flips=np.zeros_like(plan.rows.flips)))
-        flipped = outcomes ^ outcome_index(plan.rows.flips)[:, None]
-        chances = ideal(plan.scheme.settings.tobytes())[plan.rows.setting[:, None], flipped]
+            rows = replace(rows, flips=np.zeros_like(rows.flips))
+        chances = ideal[rows.setting[:, None], outcomes ^ outcome_index(rows.flips)[:, None]]
         chances = chances @ readout.T
-        tallies = rng.multinomial(plan.rows.shots, chances / chances.sum(axis=1, keepdims=True))
+        tallies = rng.multinomial(rows.shots, chances / chances.sum(axis=1, keepdims=True))
         row, outcome = np.nonzero(tallies)
-        scores = score_counts(plan, Counts(row, all_outcomes(n)[outcome], tallies[row, outcome]))
-        results.append(estimate(plan.scheme, plan.strategy, scores, witness.bounds, ALPHA))
+        counts = Counts(row, all_outcomes(n)[outcome], tallies[row, outcome])
+        evidence = Evidence(scheme, procedure.strategy, score_counts(procedure, rows, counts))
+        results.append(evidence.estimate(witness.bounds, ALPHA))
     return results
 
 
@@ -67,7 +66,14 @@ def test_state_on_the_bound(name, shots, max_rows, decay):
     report = qwitlab.audit(name)
     witness, worst = report.witness, report.bounds.biseparable.state
     circuit = product_circuit(worst)
-    results = repeat(witness, circuit, shots=shots, decay=decay, repeats=500, max_rows=max_rows)
+    results = repeat(
+        witness,
+        circuit,
+        shots=shots,
+        decay=decay,
+        repeats=2000 if name == "w4_28" and max_rows > 100 else 500,
+        max_rows=max_rows,
+    )
     # Symmetrised, one-sided decay shrinks each factor of a Pauli term by 1 − decay.
     truth = sum(
         (1 - decay) ** np.sum(pauli.x | pauli.z)

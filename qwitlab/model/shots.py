@@ -1,0 +1,106 @@
+"""The circuits that a plan comes down to, and the counts that they yield."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from qwitlab.model.order import Array
+
+
+@dataclass(frozen=True, eq=False)
+class _Columns:
+    """A table held as one array for each column."""
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def __getitem__(self, chosen: Array | slice) -> Self:
+        return type(self)(**{name: column[chosen] for name, column in vars(self).items()})
+
+    @classmethod
+    def join(cls, tables: Sequence[Self]) -> Self:
+        """Put tables end to end."""
+        names = [field.name for field in fields(cls)]
+        return cls(**{n: np.concatenate([getattr(table, n) for table in tables]) for n in names})
+
+
+@dataclass(frozen=True, eq=False)
+class Rows(_Columns):
+    """The circuits to run, one a row, in order of trial.
+
+    Attributes:
+        trial: Index into the plan's trials.
+        component: Which part of that trial's mixture is prepared.
+        setting: Index into the trial's scheme.
+        flips: Shape (rows, qubits): which qubits are read along the opposite direction.
+        basis_state: Shape (rows, qubits): the basis state, in a row of white noise.
+        shots: How often the row runs.
+    """
+
+    trial: Array
+    component: Array
+    setting: Array
+    flips: Array
+    basis_state: Array
+    shots: Array
+
+    def directions(self, settings: Array) -> Array:
+        """Return the direction to measure on each qubit, shape (rows, qubits, 3).
+
+        The X gates that prepare a basis state merge into the measurement rotation: they turn
+        the direction half a turn about x.
+        """
+        directions = np.where(self.flips[..., None], -1, 1) * settings[self.setting]
+        directions[self.basis_state, 1:] *= -1
+        return directions
+
+
+@dataclass(frozen=True, eq=False)
+class Counts(_Columns):
+    """Raw outcomes, as the device reported them: readout flips are not yet undone.
+
+    Attributes:
+        row: The row that each entry belongs to.
+        bits: Shape (entries, qubits).
+        count: How often the entry was seen.
+    """
+
+    row: Array
+    bits: Array
+    count: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Tally(_Columns):
+    """Outcomes of one state by setting, with the readout flips undone."""
+
+    setting: Array
+    bits: Array
+    count: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Scores(_Columns):
+    """Independent observations: each one's setting, its score, and how often it was seen."""
+
+    setting: Array
+    score: Array
+    count: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One job's counts, with the backend's name for the job if it has one."""
+
+    counts: Counts
+    id: str | None = None
+
+
+def shots_taken(rows: Rows, jobs: Sequence[Job]) -> Array:
+    """Return how many shots of each row these jobs hold."""
+    taken = np.zeros(len(rows))
+    for job in jobs:
+        taken += np.bincount(job.counts.row, job.counts.count, len(rows))
+    return taken
