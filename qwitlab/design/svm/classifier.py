@@ -9,7 +9,7 @@ from qiskit.quantum_info import SparsePauliOp
 from qwitlab.bounds.search import lowest_biseparable_states
 from qwitlab.design.svm.data import TrainingData
 from qwitlab.design.svm.features import NEGLIGIBLE, bloch_features, feature_codes, product_features
-from qwitlab.design.svm.margin import Plane, widest_margin
+from qwitlab.design.svm.margin import CLEARANCE, Plane, widest_margin
 from qwitlab.design.svm.options import checked_share, generator
 from qwitlab.model.errors import InputError
 from qwitlab.model.order import Array
@@ -115,21 +115,28 @@ def fit(data: TrainingData, codes: Array) -> Plane:
     """Return the SVM of all the training data.
 
     Few states are support vectors. So the solver sees a working set, which grows by the states
-    that break the margin until there are none; its answer is then that of the whole set.
+    that lie lower than all of its own until there are none.
+
+    On few features, or for a weakly entangled target, the noisiest Werner states can lie among the
+    product states. The Werner range therefore starts where a plane is known to clear them, and
+    widens towards the full range for as long as the new planes allow.
     """
-    werner = (1 - data.noise.max()) * data.target_features
-    weights = np.zeros(len(werner))
-    weights[codes] = -werner[codes]
-    working = np.argsort(data.values(weights), kind="stable")[:_BATCH]
+    target, full_range = data.target_features, 1 - data.noise.max()
+    weights = np.zeros(len(target))
+    weights[codes] = -target[codes]
+    values = data.values(weights)
+    working = np.argsort(values, kind="stable")[:_BATCH]
+    share = max(full_range, CLEARANCE * values.min() / (weights @ target))
     while True:
         states = bloch_features(data.bloch[working])
-        plane = widest_margin(states, werner, codes, precision=_PRECISION)
-        margins = data.values(plane.weights) + plane.intercept
-        margins[working] = np.inf
-        broken = np.flatnonzero(margins < 1 - _PRECISION)
-        if not len(broken):
+        plane = widest_margin(states, share * target, codes, precision=_PRECISION)
+        values = data.values(plane.weights)
+        lower = np.flatnonzero(values < values[working].min() - _PRECISION)
+        working = np.append(working, lower[np.argsort(values[lower], kind="stable")[:_BATCH]])
+        cleared = max(full_range, CLEARANCE * values.min() / (plane.weights @ target))
+        if not len(lower) and (share == full_range or cleared > max(full_range, 0.99 * share)):
             return plane
-        working = np.append(working, broken[np.argsort(margins[broken], kind="stable")[:_BATCH]])
+        share = min(share, cleared)
 
 
 def place(target: Array, codes: Array, plane: Plane, rng: np.random.Generator) -> Classifier:

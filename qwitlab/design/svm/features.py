@@ -36,7 +36,8 @@ def bloch_features(bloch: Array) -> Array:
 
 def pure_features(amplitudes: Array) -> Array:
     """Return the features of a state vector."""
-    return pauli_vector(np.outer(amplitudes, amplitudes.conj()))
+    # A strided view rounds differently from the packed copy that a worker process would get.
+    return np.ascontiguousarray(pauli_vector(np.outer(amplitudes, amplitudes.conj())))
 
 
 def product_features(state: ProductState) -> Array:

@@ -7,9 +7,13 @@ from sklearn.svm import SVC
 
 from qwitlab.model.order import Array
 
+CLEARANCE = 1.04
+"""The noisiest Werner state keeps this many times the share of the target that a known plane
+needs. The classes then never overlap, which would take the solver minutes."""
+
 _RIDGE = 1e-4
-"""Added to the kernel's diagonal, which makes a hard margin the squared hinge loss with
-C = 1 / (2 · ridge). Classes that overlap then still have an answer."""
+"""Added to the kernel's diagonal, to keep it positive in the solver's single precision. It turns a
+hard margin into the squared hinge loss with C = 1 / (2 · ridge)."""
 
 
 @dataclass(frozen=True, eq=False)

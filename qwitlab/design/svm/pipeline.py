@@ -1,6 +1,6 @@
 """The whole SVM pipeline, from a target to a certified witness."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from qwitlab.catalog.states import StateLike
@@ -117,7 +117,7 @@ def design_svm(
 
 
 def _shortfall(
-    data: TrainingData, tolerance: float, floor: float, retrain: bool, tried: dict[str, object]
+    data: TrainingData, tolerance: float, floor: float, retrain: bool, tried: Mapping[str, object]
 ) -> InputError:
     advice = {"features": "more features", "cutoff": "a smaller cutoff", "terms": "more terms"}
     remedies = [advice[option] for option, value in tried.items() if value is not None]

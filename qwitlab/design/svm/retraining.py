@@ -12,13 +12,11 @@ import numpy as np
 from qwitlab.design.svm.classifier import Classifier, place, restrict
 from qwitlab.design.svm.data import TrainingData
 from qwitlab.design.svm.features import symmetric_codes
-from qwitlab.design.svm.margin import Plane, widest_margin
+from qwitlab.design.svm.margin import CLEARANCE, Plane, widest_margin
 from qwitlab.design.svm.options import checked_count, generator
 from qwitlab.model.order import Array
 from qwitlab.model.progress import track
 
-_CLEARANCE = 0.04
-"""The noisiest Werner state has this much more of the target than the best plane needs."""
 _PRECISION = 1e-2
 _PATIENCE = 12
 _REAL_GAIN = 2e-3
@@ -59,7 +57,7 @@ def feed_back(
     support, fed_back = start.support, start.fed_back
     for _ in rounds:
         best = planes[int(np.argmin(depths))]
-        werner = (1 + _CLEARANCE) * depths.min() * target
+        werner = CLEARANCE * depths.min() * target
         fitted = widest_margin(support, werner, start.codes, precision=_PRECISION)
         # Going only half way from the best plane damps the swings between rounds.
         plane = (_unit(fitted, target) + best) / 2
