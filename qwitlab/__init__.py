@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from qwitlab import design as design
     from qwitlab.catalog.states import load_state as load_state
     from qwitlab.catalog.witnesses import load_witness as load_witness
     from qwitlab.catalog.witnesses import save_witness as save_witness
@@ -15,15 +16,25 @@ if TYPE_CHECKING:
     from qwitlab.model.estimate import Verdict as Verdict
     from qwitlab.model.witness import Witness as Witness
     from qwitlab.results.audit import Audit as Audit
+    from qwitlab.results.design import Design as Design
     from qwitlab.results.measurement import Measurement as Measurement
+    from qwitlab.results.shot_plan import ShotPlan as ShotPlan
     from qwitlab.workflows.analysis import analyse as analyse
     from qwitlab.workflows.auditing import audit as audit
+    from qwitlab.workflows.designing import design_witness as design_witness
+    from qwitlab.workflows.exporting import export as export
     from qwitlab.workflows.listing import catalogue as catalogue
     from qwitlab.workflows.measuring import measure as measure
+    from qwitlab.workflows.shot_planning import plan as plan
 
 __version__ = "0.1.0"
 
 _HOMES = {
+    "design_witness": "workflows.designing",
+    "export": "workflows.exporting",
+    "plan": "workflows.shot_planning",
+    "Design": "results.design",
+    "ShotPlan": "results.shot_plan",
     "Audit": "results.audit",
     "InputError": "model.errors",
     "Measurement": "results.measurement",
@@ -38,10 +49,12 @@ _HOMES = {
     "measure": "workflows.measuring",
     "save_witness": "catalog.witnesses",
 }
-__all__ = list(_HOMES)
+__all__ = ["design", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "design":
+        return import_module("qwitlab.design")
     if name not in _HOMES:
         raise AttributeError(f"module 'qwitlab' has no attribute {name!r}")
     return getattr(import_module(f"qwitlab.{_HOMES[name]}"), name)

@@ -44,10 +44,12 @@ class Device(Protocol):
     """A simulator and a real device differ only in how a workload becomes counts.
 
     Attributes:
+        name: What to call it.
         target: Its qubits and gates.
         idle_delays: Whether circuits must spell out waiting as delays.
     """
 
+    name: str
     target: Target
     idle_delays: bool
 

@@ -20,7 +20,7 @@ class External:
     idle_delays = False
 
     def __init__(self, backend: BackendV2) -> None:
-        self.backend = backend
+        self.backend, self.name = backend, str(backend.name)
         self.target = backend.target
 
     def max_rows(self, placement: Placement) -> int:
@@ -45,8 +45,7 @@ class External:
             if place and entry and name not in ("measure", "delay")
         )
         calibration = Calibration("The backend's target", target.dt, tuple(qubits), gates)
-        name, simulated = str(self.backend.name), is_simulator(self.backend)
-        return BackendRecord(name, simulated, tuple(layout), calibration)
+        return BackendRecord(self.name, is_simulator(self.backend), tuple(layout), calibration)
 
     def run(self, workload: Workload, rng: np.random.Generator) -> Iterator[Job]:
         """Take the shots, yielding each job as it ends."""

@@ -35,7 +35,8 @@ def build_target(calibration: Calibration) -> Target:
     )
     operations = get_standard_gate_name_mapping()
     for name, places in entries.items():
-        target.add_instruction(operations[name], places)
+        if name in operations:
+            target.add_instruction(operations[name], places)
     return target
 
 

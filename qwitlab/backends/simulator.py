@@ -16,10 +16,10 @@ from qwitlab.backends.noise import (
     relax_while_idle,
 )
 from qwitlab.backends.sampling import pauli_vector, sample
-from qwitlab.circuits.placement import Placement
+from qwitlab.circuits.placement import Placement, measurement_angles
 from qwitlab.model.calibration import BackendRecord, Calibration
 from qwitlab.model.limits import MAX_DENSITY_QUBITS
-from qwitlab.model.order import Array
+from qwitlab.model.order import Array, apply_local
 from qwitlab.model.shots import Counts, Job
 
 _MAX_SAMPLED_ROWS = 500_000
@@ -76,6 +76,20 @@ class Simulator:
             vectors[states] = pauli_vector(_evolve(aer, placement, values, calibration))
             effects[rows] = _effects(workload.angles[rows], placement, calibration, errors)
         yield Job(sample(vectors, workload.state, effects, workload.shots, rng))
+
+
+def seen_state(placement: Placement, calibration: Calibration) -> Array:
+    """Return the noisy state's Pauli vector, shrunk as symmetrised measurement shrinks it."""
+    errors = gate_errors(calibration, [placement.preparation, placement.measurement])
+    aer = AerSimulator(method="density_matrix", noise_model=noise_model(calibration, errors))
+    state = pauli_vector(_evolve(aer, placement, np.zeros((1, 0)), calibration))
+    axes = np.repeat(np.eye(3)[:, None], len(placement.measured), axis=1)
+    along, against = (
+        _effects(measurement_angles(sign * axes), placement, calibration, errors)
+        for sign in (1, -1)
+    )
+    gains = np.insert(np.einsum("aqa->qa", (against - along)[..., 1:]), 0, 1, axis=1)
+    return apply_local(state, gains[None, :, :, None] * np.eye(4))[0]
 
 
 def _method(placement: Placement) -> str:

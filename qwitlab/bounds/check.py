@@ -3,9 +3,18 @@
 Every bound that is not a closed form comes from this module, never from a solver's report.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from qwitlab.bounds.cuts import all_cuts, count_qubits, partial_transpose, real_if_possible
+from qwitlab.bounds.cuts import (
+    all_cuts,
+    complement,
+    count_qubits,
+    partial_transpose,
+    real_if_possible,
+    reorder,
+)
 from qwitlab.bounds.sphere import sphere_bound
 from qwitlab.model.order import Array, Part
 from qwitlab.model.witness import (
@@ -23,13 +32,24 @@ def check(matrix: Array, certificate: Certificate) -> Bounds:
     The result is true for any certificate, even one made for another witness or with cuts
     missing. Such a certificate only proves less.
     """
-    nothing = TransposeCertificate({})
-    biseparable = min(
-        cut_bound(matrix, cut, certificate.cuts.get(cut, nothing))
-        for cut in all_cuts(count_qubits(matrix))
-    )
+    cuts = all_cuts(count_qubits(matrix))
+    biseparable = min(bound_across(matrix, cut, certificate.cuts) for cut in cuts)
     # Fully separable states are biseparable too.
     return Bounds(biseparable, max(biseparable, transpose_bound(matrix, certificate.separable)))
+
+
+def bound_across(matrix: Array, cut: Part, certificates: Mapping[Part, CutCertificate]) -> float:
+    """Return a cut's bound from its own certificate, or else from the first of a cut of its size.
+
+    A symmetric witness looks the same across all cuts of one size, so one certificate serves them.
+    """
+    n = count_qubits(matrix)
+    alike = [other for other in all_cuts(n) if len(other) == len(cut)]
+    source = next((c for c in (cut, *certificates) if c in certificates and c in alike), None)
+    if source is None:
+        return transpose_bound(matrix, TransposeCertificate({}))
+    renamed = dict(zip(source + complement(source, n), cut + complement(cut, n), strict=True))
+    return cut_bound(reorder(matrix, [renamed[q] for q in range(n)]), source, certificates[source])
 
 
 def cut_bound(matrix: Array, cut: Part, certificate: CutCertificate) -> float:

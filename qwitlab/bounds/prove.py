@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from qwitlab.bounds.check import cut_bound, transpose_bound
+from qwitlab.bounds.check import bound_across, cut_bound, transpose_bound
 from qwitlab.bounds.cuts import all_cuts, count_qubits, real_if_possible
 from qwitlab.bounds.relaxation import refine
 from qwitlab.bounds.search import lowest_biseparable_states, lowest_separable_state
@@ -36,6 +36,10 @@ def prove(matrix: Array) -> Certificate:
     cuts: dict[Part, CutCertificate] = {}
     for state in track(worst, "Proving the biseparable bound"):
         cut = state.parts[0]
+        if bound_across(matrix, cut, cuts) >= goal - 1e-9 * scale and any(
+            len(c) == len(cut) for c in cuts
+        ):
+            continue
         options: list[CutCertificate] = [_solve(matrix, [cut], goal, 1e-7 * scale)]
         if len(cut) == 1 and cut_bound(matrix, cut, options[0]) < goal - 1e-5 * scale:
             options.append(triangulate(matrix, cut[0], goal))
@@ -43,9 +47,12 @@ def prove(matrix: Array) -> Certificate:
         cuts[cut] = options[int(np.argmax(bounds))]
         goal = min(goal, max(bounds))
 
-    goal = lowest_separable_state(matrix, rng).value - 1e-5 * scale
+    lowest = lowest_separable_state(matrix, rng).value
+    if lowest < goal + 5e-5 * scale:
+        # The biseparable bound holds for separable states too, and is already tight for them.
+        return Certificate(cuts, TransposeCertificate({}))
     every_cut = all_cuts(count_qubits(matrix))
-    return Certificate(cuts, _solve(matrix, every_cut, goal, 1e-5 * scale))
+    return Certificate(cuts, _solve(matrix, every_cut, lowest - 1e-5 * scale, 1e-5 * scale))
 
 
 def _solve(

@@ -10,6 +10,7 @@ import numpy as np
 import scs
 from scipy import sparse
 
+from qwitlab.bounds.conic import Packing, solve
 from qwitlab.bounds.cuts import partial_transpose
 from qwitlab.model.order import Array, Part
 from qwitlab.model.witness import TransposeCertificate
@@ -23,21 +24,18 @@ def refine(
     The caller stops as soon as a certificate is good enough, which is often long before the end.
     """
     size, is_complex = len(matrix), np.iscomplexobj(matrix)
-    packing = _packing(size, is_complex)
+    packing = Packing(size, is_complex)
     scale = float(np.abs(np.linalg.eigvalsh(matrix)).max())
     entries = np.arange(size * size).reshape(size, size)
-    cones = [
-        (packing.conj().T @ packing[partial_transpose(entries, part).ravel()]).real
-        for part in [(), *parts]
-    ]
-    trace = (packing.conj().T @ np.eye(size).ravel()).real
+    cones = [packing.rearrangement(partial_transpose(entries, part)) for part in [(), *parts]]
+    trace = packing.pack(np.eye(size).ravel())
     constraints = sparse.vstack([sparse.csr_array(trace[None]), *(-cone for cone in cones)]).tocsc()
     constraints.eliminate_zeros()
     solver = scs.SCS(
         {
             "A": constraints,
             "b": np.eye(1, constraints.shape[0]).ravel(),
-            "c": (packing.conj().T @ matrix.ravel()).real / scale,
+            "c": packing.pack(matrix.ravel()) / scale,
         },
         {"z": 1, "cs" if is_complex else "s": [size] * len(cones)},
         max_iters=step,
@@ -46,12 +44,10 @@ def refine(
         verbose=False,
     )
     while True:
-        solution = solver.solve()
-        if solution["info"]["status_val"] == scs.SIGINT:
-            raise KeyboardInterrupt
+        solution = solve(solver)
         duals = np.nan_to_num(solution["y"][1:]).reshape(len(cones), -1)[1:]
         factors = {
-            part: factorise(scale * (packing @ dual).reshape(size, size))
+            part: factorise(scale * packing.unpack(dual))
             for part, dual in zip(parts, duals, strict=True)
         }
         yield TransposeCertificate(factors), solution["info"]["status_val"] == scs.SOLVED
@@ -63,22 +59,3 @@ def factorise(matrix: Array) -> Array:
     kept = eigenvalues > 1e-9 * np.abs(eigenvalues).max()
     factor = eigenvectors[:, kept] * np.sqrt(eigenvalues[kept])
     return factor.astype(np.complex64 if np.iscomplexobj(factor) else np.float32)
-
-
-def _packing(size: int, is_complex: bool) -> sparse.csr_array:
-    """Return the isometry from SCS's packed lower triangle to a flattened Hermitian matrix."""
-    column, row = np.triu_indices(size)
-    widths = np.where(is_complex & (row != column), 2, 1)
-    first = np.cumsum(widths) - widths
-    weight = np.where(row == column, 0.5, 0.5**0.5)
-    shape = (size * size, widths.sum())
-
-    def half(position: Array, value: Array, chosen: Array) -> sparse.csr_array:
-        lower = sparse.csr_array((value, ((row * size + column)[chosen], position)), shape)
-        upper = sparse.csr_array((value.conj(), ((column * size + row)[chosen], position)), shape)
-        return lower + upper
-
-    packing = half(first, weight, widths > 0)
-    if is_complex:
-        packing = packing + half(first[widths == 2] + 1, 1j * weight[widths == 2], widths == 2)
-    return packing

@@ -6,17 +6,21 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 from qiskit import QuantumCircuit
+from qiskit.quantum_info import Statevector
 
 from qwitlab.circuits import preparation
 from qwitlab.circuits.lowering import as_preparation
 from qwitlab.formats.files import is_file_name, read_text
 from qwitlab.formats.qasm import parse_qasm
+from qwitlab.formats.vectors import read_vector, vector_circuit
 from qwitlab.model.errors import InputError, unknown_name
 from qwitlab.model.limits import MAX_QUBITS, require_at_most
+from qwitlab.model.order import Array
 from qwitlab.model.witness import State
 
-StateLike: TypeAlias = str | PathLike[str] | QuantumCircuit | State
+StateLike: TypeAlias = str | PathLike[str] | QuantumCircuit | Statevector | Array | State
 
 STATE_FORMS = {
     "ghzN": "(|0…0⟩ + |1…1⟩)/√2, as in ghz5",
@@ -74,7 +78,7 @@ def similar_states(name: str) -> list[str]:
 
 
 def load_state(state: StateLike, *, num_qubits: int | None = None) -> State:
-    """Return the state for a name, an OpenQASM file or a circuit.
+    """Return the state for a name, an OpenQASM or ``.npy`` file, a circuit or a state vector.
 
     Args:
         state: Such as ``"w4"``. Final measurements of a file or circuit are dropped.
@@ -88,8 +92,12 @@ def load_state(state: StateLike, *, num_qubits: int | None = None) -> State:
     """
     if isinstance(state, QuantumCircuit):
         state = State("circuit", as_preparation(state, "the circuit", num_qubits))
+    elif isinstance(state, Statevector | np.ndarray):
+        state = State("vector", vector_circuit(np.asarray(state), "the vector"))
     elif isinstance(state, str | PathLike):
-        if is_file_name(state):
+        if Path(state).suffix.lower() == ".npy":
+            state = State(Path(state).name, vector_circuit(read_vector(Path(state)), str(state)))
+        elif is_file_name(state):
             path = Path(state)
             state = State(path.name, parse_qasm(read_text(path), path, num_qubits))
         elif parsed := parse_state_name(str(state).strip().lower()):
@@ -98,7 +106,7 @@ def load_state(state: StateLike, *, num_qubits: int | None = None) -> State:
             raise unknown_name("state", str(state), similar_states(str(state)))
     elif not isinstance(state, State):
         raise InputError(
-            "a state must be a name, an OpenQASM file or a QuantumCircuit, not "
+            "a state must be a name, a file, a QuantumCircuit or a state vector, not "
             f"{type(state).__name__}."
         )
     if num_qubits is not None and state.num_qubits != num_qubits:

@@ -57,7 +57,7 @@ def well_formed(path: Path, kind: str) -> Iterator[None]:
 
 def require_version(path: Path, version: object, newest: int) -> None:
     """Refuse a format version that this release does not know."""
-    if version not in range(1, newest + 1):
+    if str(version) not in map(str, range(1, newest + 1)):
         raise InputError(
             f"{path} has format version {version!r}, and this qwitlab reads up to version "
             f"{newest}. Upgrade qwitlab."

@@ -16,6 +16,7 @@ def encode_scheme(scheme: Scheme) -> dict[str, Any]:
     """Return a scheme as plain data."""
     return {
         "offset": scheme.offset,
+        "shares": None if scheme.shares is None else scheme.shares.tolist(),
         "settings": [
             {"setting": setting.tolist(), _NAMES[type(score)]: score.values.tolist()}
             for setting, score in zip(scheme.settings, scheme.scores, strict=True)
@@ -42,4 +43,9 @@ def decode_scheme(content: Any) -> Scheme:
         if values.shape != (size,) or not np.all(np.abs([*values, content["offset"]]) <= _LARGEST):
             raise ValueError(f"{name} must list {size} finite scores, and offset must be finite")
         scores.append(_KINDS[name](values))
-    return Scheme(settings, tuple(scores), float(content["offset"]))
+    shares = None if content.get("shares") is None else np.array(content["shares"], dtype=float)
+    if shares is not None and not (
+        shares.shape == (len(scores),) and np.all((shares > 0) & (shares < 2))
+    ):
+        raise ValueError("shares must list a positive fraction for each setting")
+    return Scheme(settings, tuple(scores), float(content["offset"]), shares)

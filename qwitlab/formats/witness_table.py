@@ -3,10 +3,12 @@
 import re
 from pathlib import Path
 
+from qiskit.quantum_info import SparsePauliOp
+
 from qwitlab.formats.table import read_table
 from qwitlab.model.witness import Draft
 
-_COLUMNS = (("pauli", "feature", "term", "label", "operator"), ("coef", "weight"))
+_COLUMNS = (("pauli", "feature", "term", "label", "operator"), ("coefficient", "coef", "weight"))
 
 
 def read_witness_table(path: Path) -> Draft:
@@ -23,6 +25,12 @@ def read_witness_table(path: Path) -> Draft:
                 row, f"the coefficient of {label} is {number!r}. Write a real number, like -0.25."
             ) from None
     return Draft(terms=tuple(terms))
+
+
+def dump_witness_table(operator: SparsePauliOp) -> str:
+    """Return the text of such a file, with every digit of each coefficient."""
+    rows = (f"{label},{value.real!r}\n" for label, value in operator.to_list())
+    return "pauli,coefficient\n" + "".join(rows)
 
 
 def parse_coefficient(text: str) -> complex:

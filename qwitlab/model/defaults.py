@@ -3,3 +3,4 @@
 ALPHA = 0.001
 BACKEND = "aer_noisy"
 SHOTS = 20_000
+POWER = 0.9

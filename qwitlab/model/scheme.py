@@ -52,11 +52,13 @@ class Scheme:
         settings: Unit Bloch directions, shape (settings, qubits, 3).
         scores: One for each setting.
         offset: The part of ⟨W⟩ that needs no measuring.
+        shares: The shares of the shots that the scores were designed for, if they were.
     """
 
     settings: Array
     scores: tuple[Score, ...]
     offset: float
+    shares: Array | None = None
 
     @property
     def num_qubits(self) -> int:
@@ -72,6 +74,11 @@ class Scheme:
     def highs(self) -> Array:
         """Each setting's highest score."""
         return np.array([score.values.max() for score in self.scores])
+
+    @property
+    def scale(self) -> float:
+        """A typical size of ⟨W⟩, against which a small value counts as zero."""
+        return float(np.sum(self.highs - self.lows)) / 8
 
     @property
     def white_value(self) -> float:

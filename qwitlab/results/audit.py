@@ -8,6 +8,7 @@ import numpy as np
 from qwitlab.model.order import Array, Part
 from qwitlab.model.witness import ProductState, Witness
 from qwitlab.results.text import columns, number, section
+from qwitlab.tuning.ideal import IdealTolerance
 
 _SHOWN_AMPLITUDES = 8
 
@@ -33,19 +34,6 @@ class Brackets:
 
     biseparable: Bracket
     separable: Bracket
-
-
-@dataclass(frozen=True)
-class IdealTolerance:
-    """The white noise that the ideal target survives, or None where it is not detected.
-
-    Attributes:
-        nominal: Until ⟨W⟩ reaches 0.
-        proven: Until ⟨W⟩ reaches the biseparable bound.
-    """
-
-    nominal: float | None
-    proven: float | None
 
 
 @dataclass(frozen=True)

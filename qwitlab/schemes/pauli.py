@@ -44,12 +44,17 @@ def scheme_operator(scheme: Scheme, *, cutoff: float = 1e-12) -> SparsePauliOp:
     n = scheme.num_qubits
     coefficients = np.zeros(4**n)
     for setting, parities in zip(scheme.settings, walsh(scheme.tables()) / 2**n, strict=True):
-        expand = np.zeros((1, n, 4, 2))
-        expand[0, :, 0, 0], expand[0, :, 1:, 1] = 1, setting
-        coefficients += apply_local(parities[None], expand)[0]
+        coefficients += apply_local(parities[None], pauli_expansion(setting)[None])[0]
     coefficients[0] += scheme.offset
     codes = np.flatnonzero(np.abs(coefficients) >= cutoff * np.abs(coefficients).max())
     return SparsePauliOp(decode(codes, n), coefficients[codes])
+
+
+def pauli_expansion(setting: Array) -> Array:
+    """Return, for each qubit, the 4 × 2 matrix that writes (1, u·σ) in I, X, Y and Z."""
+    expansion = np.zeros((len(setting), 4, 2))
+    expansion[:, 0, 0], expansion[:, 1:, 1] = 1, setting
+    return expansion
 
 
 def walsh(tables: Array) -> Array:

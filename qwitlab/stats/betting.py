@@ -12,7 +12,7 @@ import numpy as np
 
 from qwitlab.model.order import Array
 
-EVIDENCE_SIGMAS = 4.0
+_EVIDENCE_SIGMAS = 4.0
 """Bets are sized for evidence of about this strength, where verdicts are decided."""
 
 # The mixture, in log-odds around the planned stake. Its heavy tails keep most of the power when
@@ -43,12 +43,20 @@ def log_factors(values: Array, high: float, mean: float, stakes: Array) -> Array
     return np.log1p(np.outer(stakes, (mean - values) / (high - mean)))
 
 
+def stake_grid(stake: float) -> Array:
+    """Return the stakes of the mixture that is centred on this one."""
+    odds = stake / (1 - stake) * np.exp(_OFFSETS)
+    return np.minimum(odds / (1 + odds), _MAX_STAKE)
+
+
+def mix(growth: Array) -> Array:
+    """Return the mixture's log capital, from each stake's along the last axis."""
+    return np.logaddexp.reduce(growth + _LOG_WEIGHTS, axis=-1)
+
+
 def log_capital(data: Observations, mean: float, stake: float) -> float:
     """Return the log of the evidence against "the mean is at least this"."""
-    odds = stake / (1 - stake) * np.exp(_OFFSETS)
-    stakes = np.minimum(odds / (1 + odds), _MAX_STAKE)
-    growth = log_factors(data.values, data.high, mean, stakes) @ data.counts
-    return float(np.logaddexp.reduce(growth + _LOG_WEIGHTS))
+    return float(mix(log_factors(data.values, data.high, mean, stake_grid(stake)) @ data.counts))
 
 
 def p_value(data: Observations, mean: float, stake: float) -> float:
@@ -81,5 +89,5 @@ def gaussian_stake(headroom: float, spread: float, num_observations: int) -> flo
         spread: One observation's standard deviation.
         num_observations: How many there will be.
     """
-    odds = EVIDENCE_SIGMAS * headroom / (spread * np.sqrt(num_observations))
+    odds = _EVIDENCE_SIGMAS * headroom / (spread * np.sqrt(num_observations))
     return float(np.clip(odds / (1 + odds), 1e-12, _MAX_STAKE))

@@ -5,7 +5,7 @@ import numpy as np
 from qwitlab.model.forecast import Forecast
 from qwitlab.model.order import Array
 from qwitlab.model.plan import Strategy
-from qwitlab.stats.betting import EVIDENCE_SIGMAS, gaussian_stake, log_factors
+from qwitlab.stats.betting import gaussian_stake, log_factors
 from qwitlab.stats.estimate import unbiased
 
 _CANDIDATES = 1 / (1 + np.exp(-np.arange(-14, 5, 0.25)))
@@ -19,7 +19,13 @@ def neyman_shares(forecast: Forecast, noise: float) -> Array:
 
 
 def choose_strategy(
-    forecast: Forecast, noise: float, sizes: Array, bound: float, *, block_size: float = 1
+    forecast: Forecast,
+    noise: float,
+    sizes: Array,
+    bound: float,
+    alpha: float,
+    *,
+    block_size: float = 1,
 ) -> Strategy:
     """Choose centres and stakes for the predicted state.
 
@@ -28,12 +34,17 @@ def choose_strategy(
         noise: The predicted share of white noise.
         sizes: Each setting's number of observations.
         bound: The biseparable bound.
+        alpha: The significance level that the verdict must reach.
         block_size: The shots in one observation.
     """
     scheme, total = forecast.scheme, int(sizes.sum())
     shares, centres = sizes / total, forecast.means(noise)
-    spread = float(np.sqrt(np.sum(forecast.deviations(noise) ** 2 / shares) / block_size))
+    if scheme.shares is not None:
+        # Such scores were designed as the payoffs of a bet, and these centres leave them so.
+        centres = shares * centres.sum()
     values = unbiased(scheme, centres, shares, forecast.score, forecast.setting)
+    chances = forecast.probabilities(noise) * shares[forecast.setting]
+    spread = float(np.sqrt(chances @ (values - forecast.value(noise)) ** 2 / block_size))
     high = float(values.max())
     if block_size > 1 or not forecast.value() < bound < forecast.value(1):
         return Strategy(centres, gaussian_stake(high - bound, spread, total), spread)
@@ -41,6 +52,6 @@ def choose_strategy(
     # Take the stake that certifies the noisiest state. Growth is linear in the share of noise.
     growth = log_factors(values, high, bound, _CANDIDATES) * shares[forecast.setting]
     ideal, white = growth @ forecast.ideal, growth @ forecast.white
-    surplus = ideal - EVIDENCE_SIGMAS**2 / 2 / total
+    surplus = ideal - (1 - np.log(alpha)) / total
     merit = surplus / np.abs(ideal - white) if surplus.max() > 0 else surplus
     return Strategy(centres, float(_CANDIDATES[np.argmax(merit)]), spread)

@@ -5,12 +5,13 @@ from os import PathLike
 from pathlib import Path
 
 from qwitlab.model.errors import InputError
+from qwitlab.model.options import checked_alpha
 from qwitlab.model.plan import Plan
 from qwitlab.model.shots import shots_taken
 from qwitlab.results.measurement import Measurement
 from qwitlab.store.folder import read_run
+from qwitlab.workflows.advice import better_witness
 from qwitlab.workflows.batches import Batch, Outcome
-from qwitlab.workflows.options import checked_alpha
 
 
 def analyse(run: str | PathLike[str], *, alpha: float | None = None) -> Measurement:
@@ -56,5 +57,6 @@ def conclude(
         num_settings=len(procedure.sizes),
         circuit=plan.circuits[trial.components[0].circuit],
         provenance=plan.provenance,
+        advice=better_witness(procedure.witness),
         run=run,
     )

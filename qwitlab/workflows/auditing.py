@@ -8,12 +8,11 @@ import numpy as np
 from qwitlab.bounds.search import lowest_biseparable_states, lowest_separable_state
 from qwitlab.catalog.states import StateLike
 from qwitlab.catalog.witnesses import WitnessLike, load_witness, require_witness_path, save_witness
-from qwitlab.results.audit import Audit, Bracket, Brackets, IdealTolerance
+from qwitlab.model.options import checked_seed
+from qwitlab.results.audit import Audit, Bracket, Brackets
 from qwitlab.schemes.cover import fewest_settings
-from qwitlab.schemes.forecast import forecast, state_vector
 from qwitlab.schemes.pauli import scheme_of
-from qwitlab.stats.estimate import noise_tolerance
-from qwitlab.workflows.options import checked_seed
+from qwitlab.tuning.ideal import ideal_performance
 
 _SEARCHED_FAMILY_QUBITS = 6
 """A closed form needs no search; up to this size one is quick and gives the states."""
@@ -55,19 +54,10 @@ def audit(
         biseparable = Bracket(bounds.biseparable, worst[0].value, worst[0])
         separable = Bracket(bounds.separable, product.value, product)
 
-    scheme = scheme_of(proven)
-    scale = float(np.sum(scheme.highs - scheme.lows)) / 8
-    ideal = None if proven.target is None else forecast(scheme, state_vector(proven.target)).value()
-
-    def tolerance(threshold: float) -> float | None:
-        if ideal is None or ideal >= threshold - 1e-9 * scale:
-            return None
-        return noise_tolerance(ideal, threshold, scheme.white_value)
-
+    ideal, tolerances = ideal_performance(proven)
     fewest = None
     if proven.scheme is None and proven.operator is not None:
         cover = fewest_settings(proven.operator.paulis.to_labels())
         fewest = cover.minimal and len(cover.settings) == proven.num_settings
-    tolerances = IdealTolerance(tolerance(0.0), tolerance(bounds.biseparable))
     brackets = Brackets(biseparable, separable)
-    return Audit(proven, brackets, tuple(worst), ideal, tolerances, fewest, scale)
+    return Audit(proven, brackets, tuple(worst), ideal, tolerances, fewest, scheme_of(proven).scale)

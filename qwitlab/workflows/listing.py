@@ -37,7 +37,7 @@ def _witnesses() -> dict[str, str]:
 
 
 def _states() -> dict[str, str]:
-    return STATE_FORMS | {"FILE": "an OpenQASM 2 or 3 circuit"}
+    return STATE_FORMS | {"FILE": "an OpenQASM 2 or 3 circuit, or a state vector in a .npy file"}
 
 
 def _backends() -> dict[str, str]:

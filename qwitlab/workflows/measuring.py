@@ -7,10 +7,10 @@ from qwitlab.catalog.states import StateLike, load_state
 from qwitlab.catalog.witnesses import WitnessLike, load_witness
 from qwitlab.model.defaults import ALPHA, BACKEND, SHOTS
 from qwitlab.model.errors import InputError
+from qwitlab.model.options import checked_noise, checked_shots
 from qwitlab.model.plan import Trial
 from qwitlab.model.witness import State, Witness
 from qwitlab.results.measurement import Measurement
-from qwitlab.workflows.options import checked_noise, checked_shots
 from qwitlab.workflows.planning import Planner
 from qwitlab.workflows.running import RunOptions, run
 
@@ -56,7 +56,7 @@ def measure(
     proven = load_witness(witness, target=target)
     prepared = state_to_prepare(proven, state)
 
-    planner = Planner(load_backend(backend, proven.num_qubits))
+    planner = Planner(load_backend(backend, proven.num_qubits), options.alpha)
     circuit = planner.add_state(prepared)
     procedure = planner.add_procedure(proven, prepared, circuit, shots, white_noise)
     planner.add_batch(

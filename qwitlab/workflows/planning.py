@@ -10,7 +10,7 @@ from qwitlab.circuits.placement import Placement, place
 from qwitlab.model.plan import CircuitRecord, Component, Plan, Procedure, Provenance, Trial
 from qwitlab.model.witness import State, Witness
 from qwitlab.schemes.rows import require_enough
-from qwitlab.tuning import tune
+from qwitlab.tuning.procedure import Tuner
 
 _PACKAGES = ("qwitlab", "qiskit", "qiskit-aer", "numpy")
 
@@ -18,8 +18,8 @@ _PACKAGES = ("qwitlab", "qiskit", "qiskit-aer", "numpy")
 class Planner:
     """Collects a run's parts. Each ``add`` method returns the new part's index."""
 
-    def __init__(self, device: Device) -> None:
-        self.device = device
+    def __init__(self, device: Device, alpha: float) -> None:
+        self.device, self.alpha = device, alpha
         self.placements: list[Placement] = []
         self.procedures: list[Procedure] = []
         self.trials: list[Trial] = []
@@ -59,16 +59,9 @@ class Planner:
         """Add a way to measure the witness, tuned to what this circuit is predicted to make."""
         require_enough(shots, witness.num_settings)
         placement = self.placements[circuit]
-        self.procedures.append(
-            tune(
-                witness,
-                state,
-                shots=shots,
-                white_noise=white_noise,
-                success=placement.success,
-                max_rows=self.device.max_rows(placement),
-            )
-        )
+        tuner = Tuner(witness, state, white_noise=white_noise, success=placement.success)
+        max_rows = self.device.max_rows(placement)
+        self.procedures.append(tuner.procedure(shots, alpha=self.alpha, max_rows=max_rows))
         return len(self.procedures) - 1
 
     def add_batch(self, *trials: Trial) -> None:
@@ -76,7 +69,7 @@ class Planner:
         self.trials += trials
         self._ends.append(len(self.trials))
 
-    def plan(self, kind: str, alpha: float, seed: int) -> Plan:
+    def plan(self, kind: str, seed: int) -> Plan:
         """Return the finished plan."""
         used = dict.fromkeys(qubit for placement in self.placements for qubit in placement.layout)
         provenance = Provenance(
@@ -91,5 +84,11 @@ class Planner:
         )
         batches = tuple(range(*ends) for ends in pairwise(self._ends))
         return Plan(
-            kind, alpha, tuple(self.procedures), circuits, tuple(self.trials), batches, provenance
+            kind,
+            self.alpha,
+            tuple(self.procedures),
+            circuits,
+            tuple(self.trials),
+            batches,
+            provenance,
         )

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from qwitlab.formats.counts import encode_counts
 from qwitlab.model.errors import InputError
+from qwitlab.model.options import checked_alpha, checked_seed
 from qwitlab.model.plan import Plan
 from qwitlab.model.progress import track
 from qwitlab.results.measurement import Measurement
 from qwitlab.store.folder import RunFolder, default_path, unfinished_seed, writing
 from qwitlab.workflows.analysis import conclude
 from qwitlab.workflows.batches import Batch, Outcome
-from qwitlab.workflows.options import checked_alpha, checked_seed
 from qwitlab.workflows.planning import Planner
 
 _LOG = logging.getLogger("qwitlab")
@@ -45,7 +45,7 @@ class RunOptions:
 
 def run(planner: Planner, kind: str, options: RunOptions) -> Measurement:
     """Take every shot of the plan, and analyse them."""
-    plan, folder = planner.plan(kind, options.alpha, options.seed), None
+    plan, folder = planner.plan(kind, options.seed), None
     with ExitStack() as stack:
         if options.save:
             path = options.out or default_path(plan)

@@ -14,7 +14,7 @@ from qwitlab.model.shots import Counts
 from qwitlab.schemes.rows import draw_rows
 from qwitlab.stats.estimate import Evidence
 from qwitlab.stats.scoring import score_counts
-from qwitlab.tuning import tune
+from qwitlab.tuning.procedure import Tuner
 
 from dense import kron, product_circuit, projectors
 
@@ -28,7 +28,7 @@ def repeat(witness, circuit, *, shots, decay, repeats, max_rows=10**6, symmetris
     state, vector = qwitlab.load_state(circuit), Statevector(circuit).data
     readout, outcomes = kron([np.array([[1, decay], [0, 1 - decay]])] * n), np.arange(2**n)
 
-    procedure = tune(witness, state, shots=shots, max_rows=max_rows)
+    procedure = Tuner(witness, state).procedure(shots, alpha=ALPHA, max_rows=max_rows)
     scheme, trial = procedure.scheme, Trial("", "", 0, (Component(0),))
     ideal = np.abs([projectors(setting) @ vector @ vector.conj() for setting in scheme.settings])
 
@@ -59,7 +59,9 @@ def share(flags):
         ("w4_28", 10_000, 10**6),
         ("w4_28", 10_000, 100),
         ("ghz3_mermin", 100, 10**6),
-        ("w3", 10_000, 10**6),
+        ("w3_fidelity", 10_000, 10**6),
+        ("w4", 100, 10**6),
+        ("w4", 10_000, 10**6),
     ],
 )
 def test_state_on_the_bound(name, shots, max_rows, decay):

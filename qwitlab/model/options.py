@@ -1,18 +1,31 @@
 """Checks on the numbers that several commands take."""
 
 import secrets
-from numbers import Integral, Real
+from numbers import Real
 
 from qwitlab.model.errors import InputError
 from qwitlab.model.limits import MAX_SHOTS, require_at_most
 
 
+def checked_count(count: int, name: str, least: int = 1) -> int:
+    """Return a whole number that is not too small."""
+    if not isinstance(count, Real) or not count >= least or count % 1 != 0:
+        kind = "a positive whole number" if least == 1 else f"a whole number, {least} or more"
+        raise InputError(f"{name} is {count!r}. It must be {kind}.")
+    return int(count)
+
+
 def checked_shots(shots: int) -> int:
     """Return a whole, positive number of shots within the limit."""
-    if not isinstance(shots, Real) or not shots >= 1 or shots % 1:
-        raise InputError(f"shots is {shots!r}. It must be a positive whole number.")
-    require_at_most(int(shots), MAX_SHOTS, "shots")
+    require_at_most(checked_count(shots, "shots"), MAX_SHOTS, "shots")
     return int(shots)
+
+
+def checked_power(power: float) -> float:
+    """Return a wanted chance of success."""
+    if not isinstance(power, Real) or not 0.01 <= float(power) <= 0.995:
+        raise InputError(f"power is {power!r}. It is a chance from 0.01 to 0.995; 0.9 is usual.")
+    return float(power)
 
 
 def checked_alpha(alpha: float) -> float:
@@ -36,8 +49,4 @@ def checked_noise(white_noise: float) -> float:
 
 def checked_seed(seed: int | None) -> int:
     """Return the seed, or draw one, so that every run can be repeated."""
-    if seed is None:
-        return secrets.randbits(32)
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"seed is {seed!r}. It must be a whole number, 0 or more.")
-    return int(seed)
+    return secrets.randbits(32) if seed is None else checked_count(seed, "seed", 0)

@@ -1,0 +1,25 @@
+"""The last step of a design: prove the witness, and put it in standard form."""
+
+from dataclasses import replace
+
+from qwitlab.catalog.witnesses import from_draft
+from qwitlab.model.witness import Bounds, Draft, State, Witness
+from qwitlab.schemes.pauli import scheme_of
+
+
+def finish(draft: Draft, name: str, target: State) -> Witness:
+    """Prove a draft, then move its constant so that the proven biseparable bound is 0.
+
+    Whatever the solver left undone is charged here. A certificate does not change with the
+    constant, so it is only re-checked afterwards.
+    """
+    found = from_draft(draft, name, target)
+    # A hair more than the bound, so that rounding cannot leave it below zero.
+    shift = 1e-11 * abs(scheme_of(found).white_value) - found.bounds.biseparable
+    if draft.scheme:
+        draft = replace(draft, scheme=replace(draft.scheme, offset=draft.scheme.offset + shift))
+    else:
+        identity = ("I" * found.num_qubits, shift)
+        draft = replace(draft, terms=(identity, *draft.terms), pauli_settings=found.pauli_settings)
+    claimed = Bounds(found.bounds.biseparable + shift, found.bounds.separable + shift)
+    return from_draft(replace(draft, claimed=claimed, certificate=found.certificate), name, target)

@@ -1,0 +1,1 @@
+"""Optimal witnesses, by semidefinite programming."""

@@ -1,0 +1,87 @@
+"""An estimate in words and in JSON, wherever its counts came from."""
+
+from dataclasses import asdict, fields
+from typing import Any
+
+from qwitlab.model.estimate import Estimate, Tolerance, Verdict
+from qwitlab.results.text import number, section
+
+ASSUMPTIONS = "independent shots of one unchanging state, measured along the intended axes"
+
+
+def estimate_fields(estimate: Estimate) -> dict[str, Any]:
+    """Return the JSON fields that every estimate has."""
+    content = {field.name: getattr(estimate, field.name) for field in fields(Estimate)}
+    return content | {
+        "verdict": str(estimate.verdict),
+        "noise_tolerance": asdict(estimate.noise_tolerance),
+        "confidence": 1 - estimate.alpha,
+    }
+
+
+def estimate_sections(estimate: Estimate, num_qubits: int, *notes: str) -> list[str]:
+    """Return the value, threshold, verdict and tolerance. ``notes`` follow the verdict."""
+    low, high = (show(estimate, end) for end in estimate.interval)
+    tolerance = estimate.noise_tolerance
+    return [
+        section(
+            "⟨W⟩",
+            f"{show(estimate, estimate.value)} ± {show(estimate, estimate.std_error)} (standard "
+            f"error); {100 * (1 - estimate.alpha):.10g}% interval {low} to {high}",
+        ),
+        section("Threshold", *threshold_sentences(estimate)),
+        section("Verdict", *verdict_sentences(estimate, num_qubits), *notes),
+        section(
+            "Tolerance",
+            "The further white noise that the measured state would survive:",
+            f"proven  {share_with_interval(tolerance.proven)}, until ⟨W⟩ reaches the threshold",
+            f"nominal {share_with_interval(tolerance.nominal)}, until ⟨W⟩ reaches 0",
+        ),
+    ]
+
+
+def show(estimate: Estimate, value: float) -> str:
+    """Write a value of ⟨W⟩ to the precision that this estimate has."""
+    width = estimate.interval[1] - estimate.interval[0]
+    return number(value, min(estimate.std_error or width, width / 4) / 10 or 1)
+
+
+def threshold_sentences(estimate: Estimate) -> list[str]:
+    """State the threshold, and why it is not 0 if it is not."""
+    shown = show(estimate, estimate.bound)
+    lines = [f"{shown}: no biseparable state gives less (proven)."]
+    if estimate.bound < 0 and float(shown):
+        lines.append(
+            "It is not 0 because some biseparable states make this witness negative, so a "
+            "negative ⟨W⟩ alone proves nothing."
+        )
+    return lines
+
+
+def verdict_sentences(estimate: Estimate, num_qubits: int) -> list[str]:
+    """State the verdict and its evidence."""
+    alpha, p = f"α = {estimate.alpha:g}", p_text(estimate.p_value)
+    if estimate.verdict is Verdict.GENUINE:
+        return [f"genuine: all {num_qubits} qubits are entangled together ({p}, {alpha})."]
+    separable = f"the fully separable bound {show(estimate, estimate.separable_bound)}"
+    p_separable = p_text(estimate.separable_p_value)
+    if estimate.verdict is Verdict.ENTANGLED:
+        return [
+            f"entangled: ⟨W⟩ is below {separable} ({p_separable}, {alpha}).",
+            f"That all qubits are entangled together is not shown ({p}).",
+        ]
+    return [
+        f"inconclusive: ⟨W⟩ is not shown to be below the threshold ({p}) or {separable} "
+        f"({p_separable}) at {alpha}. This does not mean that the state is separable."
+    ]
+
+
+def p_text(value: float) -> str:
+    """Write a p-value."""
+    return "p < 1e-299" if value < 1e-299 else f"p = {value:.2g}"
+
+
+def share_with_interval(tolerance: Tolerance) -> str:
+    """Write a tolerance in per cent."""
+    low, high = tolerance.interval
+    return f"{tolerance.value:.1%} ({low:.1%} to {high:.1%})"

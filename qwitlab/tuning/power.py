@@ -1,0 +1,51 @@
+"""How many shots a verdict will take, found by running the real test on predicted data."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from qwitlab.model.limits import MAX_SHOTS
+from qwitlab.model.order import Array
+from qwitlab.model.plan import Procedure
+from qwitlab.stats.betting import log_factors, mix, stake_grid
+from qwitlab.stats.estimate import unbiased
+
+_REPEATS = 4000
+
+
+def chance_to_certify(procedure: Procedure, probabilities: Array, alpha: float) -> float:
+    """Return the chance of the verdict ``genuine``, by simulation.
+
+    Args:
+        procedure: One whose observations are single shots.
+        probabilities: Of each entry of each setting's scores, end to end.
+        alpha: The significance level.
+    """
+    scheme, strategy, sizes = procedure.scheme, procedure.strategy, procedure.sizes
+    shares, stakes = sizes / sizes.sum(), stake_grid(strategy.stake)
+    high = float(unbiased(scheme, strategy.centres, shares, scheme.highs).max())
+    ends = np.cumsum([len(score.values) for score in scheme.scores])[:-1]
+    rng, growth = np.random.default_rng(0), np.zeros((_REPEATS, len(stakes)))
+    for setting, chances in enumerate(np.split(probabilities, ends)):
+        scores, position = np.unique(scheme.scores[setting].values, return_inverse=True)
+        counts = rng.multinomial(
+            sizes[setting], np.bincount(position, chances) / chances.sum(), _REPEATS
+        )
+        values = unbiased(scheme, strategy.centres, shares, scores, np.array([setting]))
+        growth += counts @ log_factors(values, high, procedure.witness.bounds.biseparable, stakes).T
+    return float(np.mean(mix(growth) >= -np.log(alpha)))
+
+
+def least_shots(suffices: Callable[[int], bool], minimum: int, guess: float) -> int | None:
+    """Return about the fewest shots that suffice (to 1%), or None if the limit does not."""
+    low, high = minimum - 1, None
+    shots = int(np.clip(guess, minimum, MAX_SHOTS))
+    while high is None or high - low > max(1, high // 100):
+        if suffices(shots):
+            high = shots
+        elif shots == MAX_SHOTS:
+            return None
+        else:
+            low = shots
+        shots = min(2 * low, MAX_SHOTS) if high is None else (low + high) // 2
+    return high

@@ -1,0 +1,31 @@
+"""Where parallel work runs: on this machine's cores, or on a Dask cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from qwitlab.model.errors import InputError, QwitlabError
+from qwitlab.model.options import checked_count
+
+
+@contextmanager
+def worker_pool(workers: int | None, scheduler: str | None) -> Iterator[None]:
+    """Point joblib at the workers. By default there is one for each core."""
+    import joblib
+
+    if scheduler is None:
+        count = -1 if workers is None else checked_count(workers, "workers")
+        with joblib.parallel_config(backend="loky", n_jobs=count, inner_max_num_threads=1):
+            yield
+        return
+    if workers is not None:
+        raise InputError("a Dask cluster has its own workers. Give --workers or --scheduler.")
+    try:
+        from distributed import Client
+    except ImportError:
+        raise QwitlabError('--scheduler needs the dask extra: pip install ".[dask]"') from None
+    try:
+        client = Client(scheduler, timeout=10)
+    except (OSError, ValueError) as error:
+        raise QwitlabError(f"no Dask scheduler answers at {scheduler}: {error}") from error
+    with client, joblib.parallel_config(backend="dask", n_jobs=-1):
+        yield
