@@ -21,6 +21,8 @@ _PRECISION = 1e-2
 _PATIENCE = 12
 _REAL_GAIN = 2e-3
 """Retraining ends when ``_PATIENCE`` rounds together gain less tolerance than this."""
+_PROMISE = 0.04
+"""A pause is not the end while the known states would allow this much more tolerance."""
 
 
 def retrain_svm(
@@ -69,7 +71,9 @@ def feed_back(
         depths = np.maximum(depths, -np.min(np.array(planes)[:, :-1] @ worst.T, axis=1))
         planes.append(plane)
         depths = np.append(depths, 1 / (1 - trial.ideal_value))
-        if len(depths) > _PATIENCE and depths[:-_PATIENCE].min() - depths.min() < _REAL_GAIN:
+        paused = len(depths) > _PATIENCE and depths[:-_PATIENCE].min() - depths.min() < _REAL_GAIN
+        promised = np.min(fitted.support @ fitted.weights) / (fitted.weights @ target)
+        if paused and depths.min() - promised < _PROMISE:
             break
     total = start.rounds + len(planes) - 1
     scaled = np.array(planes) / depths[:, None]
