@@ -19,17 +19,25 @@ if TYPE_CHECKING:
     from qwitlab.results.design import Design as Design
     from qwitlab.results.measurement import Measurement as Measurement
     from qwitlab.results.shot_plan import ShotPlan as ShotPlan
-    from qwitlab.workflows.analysis import analyse as analyse
+    from qwitlab.results.sweep import Sweep as Sweep
+    from qwitlab.results.verification import Verification as Verification
     from qwitlab.workflows.auditing import audit as audit
     from qwitlab.workflows.designing import design_witness as design_witness
     from qwitlab.workflows.exporting import export as export
+    from qwitlab.workflows.importing import analyse as analyse
     from qwitlab.workflows.listing import catalogue as catalogue
     from qwitlab.workflows.measuring import measure as measure
     from qwitlab.workflows.shot_planning import plan as plan
+    from qwitlab.workflows.sweeping import sweep as sweep
+    from qwitlab.workflows.verifying import verify as verify
 
 __version__ = "0.1.0"
 
 _HOMES = {
+    "verify": "workflows.verifying",
+    "sweep": "workflows.sweeping",
+    "Verification": "results.verification",
+    "Sweep": "results.sweep",
     "design_witness": "workflows.designing",
     "export": "workflows.exporting",
     "plan": "workflows.shot_planning",
@@ -41,7 +49,7 @@ _HOMES = {
     "QwitlabError": "model.errors",
     "Verdict": "model.estimate",
     "Witness": "model.witness",
-    "analyse": "workflows.analysis",
+    "analyse": "workflows.importing",
     "audit": "workflows.auditing",
     "catalogue": "workflows.listing",
     "load_state": "catalog.states",

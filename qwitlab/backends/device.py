@@ -8,7 +8,7 @@ import numpy as np
 from qiskit.transpiler import Target
 
 from qwitlab.circuits.placement import Placement
-from qwitlab.model.calibration import BackendRecord
+from qwitlab.model.calibration import BackendRecord, NoiseScale
 from qwitlab.model.order import Array
 from qwitlab.model.plan import Component
 from qwitlab.model.shots import Job
@@ -25,6 +25,7 @@ class Workload:
         angles: Each row's parameters for the measurement layer.
         shots: Each row's shots.
         done: The rows that an earlier, interrupted attempt has already run.
+        noise_scale: For a simulator, factors on its noise.
     """
 
     placements: Sequence[Placement]
@@ -33,6 +34,7 @@ class Workload:
     angles: Array
     shots: Array
     done: Array
+    noise_scale: NoiseScale | None = None
 
     @property
     def circuits(self) -> dict[int, Placement]:
@@ -45,13 +47,15 @@ class Device(Protocol):
 
     Attributes:
         name: What to call it.
-        target: Its qubits and gates.
         idle_delays: Whether circuits must spell out waiting as delays.
     """
 
     name: str
-    target: Target
     idle_delays: bool
+
+    @property
+    def target(self) -> Target:
+        """Its qubits and gates."""
 
     def max_rows(self, placement: Placement) -> int:
         """Return how many different circuits it can reasonably run for one state."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from qiskit.quantum_info import PTM
+from qiskit.transpiler import Target
 from qiskit_aer import AerSimulator
 
 from qwitlab.backends.device import Workload
@@ -16,6 +17,7 @@ from qwitlab.backends.noise import (
     relax_while_idle,
 )
 from qwitlab.backends.sampling import pauli_vector, sample
+from qwitlab.backends.scaling import scale_noise
 from qwitlab.circuits.placement import Placement, measurement_angles
 from qwitlab.model.calibration import BackendRecord, Calibration
 from qwitlab.model.limits import MAX_DENSITY_QUBITS
@@ -39,7 +41,11 @@ class Simulator:
     def __init__(self, name: str, calibration: Calibration) -> None:
         self.name = name
         self.calibration = calibration
-        self.target = build_target(calibration)
+
+    @property
+    def target(self) -> Target:
+        """Its qubits and gates."""
+        return build_target(self.calibration)
 
     def max_rows(self, placement: Placement) -> int:
         """Return how many different circuits it can reasonably run for one state."""
@@ -58,6 +64,8 @@ class Simulator:
         placements = workload.circuits
         first = next(iter(placements.values()))
         calibration = self.calibration.restrict(first.layout)
+        if workload.noise_scale:
+            calibration = scale_noise(calibration, workload.noise_scale)
         circuits = [c for p in placements.values() for c in (p.preparation, p.measurement)]
         errors = gate_errors(calibration, circuits)
         aer = AerSimulator(method=_method(first), noise_model=noise_model(calibration, errors))

@@ -51,3 +51,11 @@ def reorder(matrix: Array, qubits: Sequence[int]) -> Array:
 def real_if_possible(matrix: Array) -> Array:
     """Drop an imaginary part that is exactly zero; real eigenproblems are much quicker."""
     return matrix if np.any(matrix.imag) else np.ascontiguousarray(matrix.real)
+
+
+def kron_rows(factors: Sequence[Array]) -> Array:
+    """Take the tensor product row by row, with the first factor as the fastest index."""
+    product = factors[0]
+    for factor in factors[1:]:
+        product = (factor[:, :, None] * product[:, None, :]).reshape(len(product), -1)
+    return product

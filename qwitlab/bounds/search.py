@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qwitlab.bounds.cuts import all_cuts, complement, count_qubits, reorder
+from qwitlab.bounds.cuts import all_cuts, complement, count_qubits, kron_rows, reorder
 from qwitlab.model.order import Array, Part
 from qwitlab.model.witness import ProductState
 
@@ -37,9 +37,9 @@ def lowest_product_state(
             factors, values = [factor[best] for factor in factors], values[best]
         before = values
         for index, block in enumerate(blocks):
-            fixed = _kron_rows([factors[k] for k in others[index]])
+            fixed = kron_rows([factors[k] for k in others[index]])
             size = factors[index].shape[1]
-            reduced = _kron_rows([fixed, fixed.conj()]) @ block
+            reduced = kron_rows([fixed, fixed.conj()]) @ block
             eigenvalues, eigenvectors = np.linalg.eigh(reduced.reshape(-1, size, size))
             values, factors[index] = eigenvalues[:, 0], eigenvectors[:, :, 0]
         if np.max(before - values) <= settled:
@@ -62,14 +62,6 @@ def lowest_separable_state(matrix: Array, rng: np.random.Generator) -> ProductSt
     """Return the lowest fully separable state found."""
     parts = tuple((qubit,) for qubit in range(count_qubits(matrix)))
     return lowest_product_state(matrix, parts, rng, starts=256)
-
-
-def _kron_rows(factors: list[Array]) -> Array:
-    """Take the tensor product row by row, with the first factor as the fastest index."""
-    product = factors[0]
-    for factor in factors[1:]:
-        product = (factor[:, :, None] * product[:, None, :]).reshape(len(product), -1)
-    return product
 
 
 def _tidy(vector: Array) -> Array:

@@ -55,17 +55,22 @@ def lay_out(circuit: QuantumCircuit, target: Target) -> tuple[QuantumCircuit, li
     return routed, _best_embedding(routed, measured, costs) or used, measured
 
 
-def _cost_target(target: Target) -> Target:
-    """Summarise a device as one error for each coupler and one for each qubit's readout.
-
-    Qiskit's layout search otherwise averages readout error in with every one-qubit gate's.
-    """
+def working_couplers(target: Target) -> dict[tuple[int, ...], float]:
+    """Return the error of each usable coupler, in both directions."""
     couplers: dict[tuple[int, ...], float] = {}
     for name, entries in target.items():
         for pair in entries:
             if pair and len(pair) == 2 and (error := gate_error(target, name, pair)) < _DEAD:
                 couplers[pair] = min(error, couplers.get(pair, 1))
-    couplers = {pair[::-1]: error for pair, error in couplers.items()} | couplers
+    return {pair[::-1]: error for pair, error in couplers.items()} | couplers
+
+
+def _cost_target(target: Target) -> Target:
+    """Summarise a device as one error for each coupler and one for each qubit's readout.
+
+    Qiskit's layout search otherwise averages readout error in with every one-qubit gate's.
+    """
+    couplers = working_couplers(target)
     readout = {
         (qubit,): gate_error(target, "measure", (qubit,))
         + _ONE_QUBIT_GATES * gate_error(target, "sx", (qubit,))

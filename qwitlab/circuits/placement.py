@@ -75,16 +75,27 @@ def place(preparation: QuantumCircuit, target: Target, *, idle_delays: bool) -> 
         target: The whole device.
         idle_delays: Whether to spell out waiting as delays, which a simulator needs.
     """
-    routed, layout, measured = lay_out(preparation, target)
+    return translate(*lay_out(preparation, target), target, idle_delays=idle_delays)
+
+
+def translate(
+    routed: QuantumCircuit,
+    layout: Sequence[int],
+    measured: Sequence[int],
+    target: Target,
+    *,
+    idle_delays: bool,
+) -> Placement:
+    """Finish a circuit that is already laid out; see :func:`~qwitlab.circuits.layout.lay_out`."""
     local = restrict(target, layout)
-    translate = [
+    native_gates = [
         passes.BasisTranslator(SessionEquivalenceLibrary, None, target=local),
         passes.GateDirection(None, target=local),
         passes.BasisTranslator(SessionEquivalenceLibrary, None, target=local),
     ]
     optimise = [
         passes.TwoQubitPeepholeOptimization(local),
-        *translate,
+        *native_gates,
         passes.Optimize1qGatesDecomposition(target=local),
     ]
     schedule = [
@@ -93,8 +104,8 @@ def place(preparation: QuantumCircuit, target: Target, *, idle_delays: bool) -> 
         passes.PadDelay(target=local),
     ]
     try:
-        native = PassManager(translate + optimise + schedule * idle_delays).run(routed)
-        measurement = PassManager(translate).run(_measurement_layer(len(layout), measured))
+        native = PassManager(native_gates + optimise + schedule * idle_delays).run(routed)
+        measurement = PassManager(native_gates).run(_measurement_layer(len(layout), measured))
     except TranspilerError as error:
         raise InputError(f"the backend cannot run this circuit: {error.message}") from error
     success = prod(

@@ -26,3 +26,8 @@ workers = click.option("--workers", type=int, metavar="N", help="Processes.  [de
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster instead."
 )
+mitigate = click.option(
+    "--mitigate",
+    is_flag=True,
+    help="Add a readout-mitigated estimate; it never changes the verdict.",
+)

@@ -7,7 +7,7 @@ import click
 import qwitlab
 from qwitlab.cli import options as shared
 from qwitlab.cli.shell import command
-from qwitlab.model.defaults import POWER
+from qwitlab.model.defaults import CONTROLS, POWER, SCALES, WHITE_NOISES
 
 
 @command("measure")
@@ -18,11 +18,69 @@ from qwitlab.model.defaults import POWER
 @shared.white_noise
 @shared.shots
 @shared.alpha
+@shared.mitigate
 @shared.seed
 @shared.out
 def _measure(**options: Any) -> Any:
     """Prepare a state, measure a witness and give a verdict."""
     return qwitlab.measure(**options)
+
+
+@command("verify")
+@shared.witness
+@shared.backend
+@shared.target
+@click.option("--states", default=CONTROLS, metavar="N", help="How many random controls.")
+@shared.shots
+@shared.alpha
+@shared.mitigate
+@shared.seed
+@shared.out
+@shared.workers
+@shared.scheduler
+def _verify(**options: Any) -> Any:
+    """Try a witness on states that it must not certify."""
+    return qwitlab.verify(**options)
+
+
+def _numbers(text: str) -> list[float]:
+    return [float(word) for word in text.replace(",", " ").split()]
+
+
+@command("sweep")
+@click.option(
+    "--witness",
+    required=True,
+    multiple=True,
+    metavar="NAME|FILE",
+    help="Repeat it to compare several.",
+)
+@shared.backend
+@shared.state
+@shared.target
+@click.option(
+    "--white-noise",
+    default=",".join(map(str, WHITE_NOISES)),
+    type=_numbers,
+    metavar="P,P,…",
+    help="The shares to mix in.",
+)
+@click.option(
+    "--scales",
+    default=",".join(map(str, SCALES)),
+    type=_numbers,
+    metavar="X,X,…",
+    help="Factors on a simulator's own noise; '' for none.",
+)
+@shared.shots
+@shared.alpha
+@shared.seed
+@shared.out
+@shared.workers
+@shared.scheduler
+def _sweep(**options: Any) -> Any:
+    """Measure a witness against noise, and find where the verdict is lost."""
+    return qwitlab.sweep(**options)
 
 
 @command("plan")

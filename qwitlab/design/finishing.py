@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from qwitlab.catalog.witnesses import from_draft
+from qwitlab.model.scheme import Scheme
 from qwitlab.model.witness import Bounds, Draft, State, Witness
 from qwitlab.schemes.pauli import scheme_of
 
@@ -13,6 +14,8 @@ def finish(draft: Draft, name: str, target: State) -> Witness:
     Whatever the solver left undone is charged here. A certificate does not change with the
     constant, so it is only re-checked afterwards.
     """
+    if draft.scheme:
+        draft = replace(draft, scheme=_normalised(draft.scheme))
     found = from_draft(draft, name, target)
     # A hair more than the bound, so that rounding cannot leave it below zero.
     shift = 1e-11 * abs(scheme_of(found).white_value) - found.bounds.biseparable
@@ -23,3 +26,11 @@ def finish(draft: Draft, name: str, target: State) -> Witness:
         draft = replace(draft, terms=(identity, *draft.terms), pauli_settings=found.pauli_settings)
     claimed = Bounds(found.bounds.biseparable + shift, found.bounds.separable + shift)
     return from_draft(replace(draft, claimed=claimed, certificate=found.certificate), name, target)
+
+
+def _normalised(scheme: Scheme) -> Scheme:
+    """Scale a witness to be 1 on white noise, as the published ones are."""
+    scores = tuple(
+        replace(score, values=score.values / scheme.white_value) for score in scheme.scores
+    )
+    return replace(scheme, scores=scores, offset=scheme.offset / scheme.white_value)

@@ -40,6 +40,12 @@ class Calibration:
     qubits: tuple[QubitNoise, ...]
     gates: tuple[GateNoise, ...]
 
+    @property
+    def is_ideal(self) -> bool:
+        """Whether it has no noise at all."""
+        noisy_qubit = any(any(vars(qubit).values()) for qubit in self.qubits)
+        return not noisy_qubit and not any(gate.error for gate in self.gates)
+
     def restrict(self, layout: Sequence[int]) -> "Calibration":
         """Return the part on these qubits, renumbered from 0."""
         wire = {qubit: index for index, qubit in enumerate(layout)}
@@ -49,6 +55,15 @@ class Calibration:
             if all(qubit in wire for qubit in gate.qubits)
         )
         return replace(self, qubits=tuple(self.qubits[qubit] for qubit in layout), gates=gates)
+
+
+@dataclass(frozen=True)
+class NoiseScale:
+    """Factors on the three parts of a simulator's noise."""
+
+    gate: float = 1.0
+    readout: float = 1.0
+    relaxation: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -66,3 +81,6 @@ class BackendRecord:
     simulated: bool
     layout: tuple[int, ...]
     calibration: Calibration
+
+    def __str__(self) -> str:
+        return self.name + " (simulated)" * self.simulated

@@ -45,6 +45,8 @@ class Estimate:
         separable_p_value: For the hypothesis that the state is fully separable.
         alpha: The significance level.
         verdict: What the p-values show at that level.
+        misalignment: In degrees, how far every axis could be off without changing the verdict.
+            None if it is inconclusive.
         noise_tolerance: Further white noise that the state would survive.
     """
 
@@ -57,4 +59,32 @@ class Estimate:
     separable_p_value: float
     alpha: float
     verdict: Verdict
+    misalignment: float | None
     noise_tolerance: NoiseTolerance
+
+
+@dataclass(frozen=True)
+class Mitigated:
+    """⟨W⟩ with readout error divided out. It proves nothing, and no verdict rests on it.
+
+    Attributes:
+        value: The estimate.
+        std_error: Its standard error, the calibration's share included.
+        calibration_error: That share alone.
+        calibration_shots: The extra shots that measured the readout error.
+    """
+
+    value: float
+    std_error: float
+    calibration_error: float
+    calibration_shots: int
+
+
+@dataclass(frozen=True)
+class Term:
+    """The mean of one Pauli term, or of one setting's score, beside its ideal value if known."""
+
+    label: str
+    ideal: float | None
+    value: float
+    std_error: float

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from qwitlab.model.calibration import BackendRecord
+from qwitlab.model.calibration import BackendRecord, NoiseScale
 from qwitlab.model.order import Array
 from qwitlab.model.scheme import Scheme
 from qwitlab.model.witness import Witness
@@ -75,6 +75,7 @@ class Trial:
         procedure: Index into the plan's procedures.
         components: The mixture, made by splitting the shots.
         facts: Plain data known beforehand, for the results to quote.
+        noise_scale: For a simulator, factors on its noise. A batch's trials all have the same.
     """
 
     name: str
@@ -82,6 +83,7 @@ class Trial:
     procedure: int
     components: tuple[Component, ...]
     facts: dict[str, Any] = field(default_factory=dict)
+    noise_scale: NoiseScale | None = None
 
     @property
     def white_noise(self) -> float:

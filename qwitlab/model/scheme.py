@@ -24,6 +24,11 @@ class OutcomeScore:
         """Return each entry's probability when the bits are uniformly random."""
         return np.full(len(self.values), 1 / len(self.values))
 
+    def sensitivity(self) -> float:
+        """Return the most that flipping one qubit changes the score, summed over the qubits."""
+        cube = self.values.reshape([2] * (len(self.values).bit_length() - 1))
+        return float(sum(np.abs(np.diff(cube, axis=axis)).max() for axis in range(cube.ndim)))
+
 
 @dataclass(frozen=True, eq=False)
 class OnesScore:
@@ -39,6 +44,10 @@ class OnesScore:
         """Return each entry's probability when the bits are uniformly random."""
         n = len(self.values) - 1
         return np.array([comb(n, ones) / 2**n for ones in range(n + 1)])
+
+    def sensitivity(self) -> float:
+        """Return the most that flipping one qubit changes the score, summed over the qubits."""
+        return (len(self.values) - 1) * float(np.abs(np.diff(self.values)).max())
 
 
 Score: TypeAlias = OutcomeScore | OnesScore

@@ -7,7 +7,7 @@ import numpy as np
 
 from qwitlab.model.order import Array, Part
 from qwitlab.model.witness import ProductState, Witness
-from qwitlab.results.text import columns, number, section
+from qwitlab.results.text import Summary, columns, number, section
 from qwitlab.tuning.ideal import IdealTolerance
 
 _SHOWN_AMPLITUDES = 8
@@ -37,7 +37,7 @@ class Brackets:
 
 
 @dataclass(frozen=True)
-class Audit:
+class Audit(Summary):
     """What a witness can prove.
 
     Attributes:

@@ -1,6 +1,7 @@
 """An estimate in words and in JSON, wherever its counts came from."""
 
 from dataclasses import asdict, fields
+from math import floor, log10
 from typing import Any
 
 from qwitlab.model.estimate import Estimate, Tolerance, Verdict
@@ -30,7 +31,7 @@ def estimate_sections(estimate: Estimate, num_qubits: int, *notes: str) -> list[
             f"error); {100 * (1 - estimate.alpha):.10g}% interval {low} to {high}",
         ),
         section("Threshold", *threshold_sentences(estimate)),
-        section("Verdict", *verdict_sentences(estimate, num_qubits), *notes),
+        section("Verdict", *verdict_sentences(estimate, num_qubits), *notes, *_axes(estimate)),
         section(
             "Tolerance",
             "The further white noise that the measured state would survive:",
@@ -85,3 +86,13 @@ def share_with_interval(tolerance: Tolerance) -> str:
     """Write a tolerance in per cent."""
     low, high = tolerance.interval
     return f"{tolerance.value:.1%} ({low:.1%} to {high:.1%})"
+
+
+def _axes(estimate: Estimate) -> list[str]:
+    if not estimate.misalignment:
+        return []
+    # Rounded down, since it is a guarantee.
+    step = 10 ** (floor(log10(estimate.misalignment)) - 1)
+    return [
+        f"It stands even if every axis is off by up to {estimate.misalignment // step * step:.2g}°."
+    ]

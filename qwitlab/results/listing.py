@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from qwitlab.results.text import columns, section
+from qwitlab.results.text import Summary, columns, section
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Listing:
+class Listing(Summary):
     """Entries by kind: witnesses, states and backends."""
 
     entries: dict[str, tuple[Entry, ...]]

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from qwitlab.model.estimate import Estimate
+from qwitlab.model.estimate import Estimate, Mitigated, Term
 from qwitlab.model.plan import CircuitRecord, Provenance
-from qwitlab.results.estimate import ASSUMPTIONS, estimate_fields, estimate_sections
-from qwitlab.results.text import section
+from qwitlab.results.estimate import ASSUMPTIONS, estimate_fields, estimate_sections, show
+from qwitlab.results.text import Summary, section
 
 
 @dataclass(frozen=True)
-class Measurement(Estimate):
+class Measurement(Estimate, Summary):
     """An :class:`~qwitlab.model.estimate.Estimate`, with how it was obtained.
 
     Attributes:
@@ -20,6 +20,9 @@ class Measurement(Estimate):
         white_noise: The share of white noise mixed in.
         shots: In total, over all settings.
         num_settings: How many settings were measured.
+        ideal_value: ⟨W⟩ on a flawless device, if the state is small enough to work it out.
+        terms: The Pauli terms, or the settings' mean scores, measured and ideal.
+        mitigated: The readout-mitigated estimate, if one was asked for.
         circuit: The qubits used, and the transpiled preparation's size.
         provenance: The backend, seed and versions.
         advice: A better witness for this state, if there is one.
@@ -31,6 +34,9 @@ class Measurement(Estimate):
     white_noise: float
     shots: int
     num_settings: int
+    ideal_value: float | None
+    terms: tuple[Term, ...]
+    mitigated: Mitigated | None
     circuit: CircuitRecord
     provenance: Provenance
     advice: str | None
@@ -50,21 +56,33 @@ class Measurement(Estimate):
             "two_qubit_gates": self.circuit.two_qubit_gates,
             "shots": self.shots,
             "num_settings": self.num_settings,
+            "ideal_value": self.ideal_value,
+            "mitigated": self.mitigated and vars(self.mitigated),
             "seed": made.seed,
             "run": self.run and str(self.run),
         }
 
-    def __str__(self) -> str:
+    def heading(self, before_shots: str = "") -> list[str]:
+        """Say, in two lines, what was run and where."""
         made = self.provenance
         noise = f" with {self.white_noise * 100:g}% white noise" if self.white_noise else ""
-        lines = [
-            f"Witness {self.witness}, state {self.state}{noise}, backend {made.backend.name}"
-            + " (simulated)" * made.backend.simulated,
-            f"{self.shots:,} shots in {self.num_settings} settings on qubits "
+        return [
+            f"Witness {self.witness}, state {self.state}{noise}, backend {made.backend}",
+            f"{before_shots}{self.shots:,} shots in {self.num_settings} settings on qubits "
             f"{_some(self.circuit.qubits)}; seed {made.seed}",
-            "",
-            *estimate_sections(self, len(self.circuit.qubits), f"Assumes {ASSUMPTIONS}."),
         ]
+
+    def __str__(self) -> str:
+        sections = estimate_sections(self, len(self.circuit.qubits), f"Assumes {ASSUMPTIONS}.")
+        lines = [*self.heading(), "", *sections]
+        if extra := self.mitigated:
+            lines.append(
+                section(
+                    "Mitigated",
+                    f"{show(self, extra.value)} ± {show(self, extra.std_error)} without readout "
+                    "error. An estimate only; the verdict rests on the raw counts.",
+                )
+            )
         if self.advice:
             lines.append(section("Tip", self.advice))
         return "\n".join([*lines, "", f"Saved in {self.run}"] if self.run else lines)

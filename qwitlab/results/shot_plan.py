@@ -4,11 +4,11 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from qwitlab.model.limits import MAX_SHOTS
-from qwitlab.results.text import number, section
+from qwitlab.results.text import Summary, number, section
 
 
 @dataclass(frozen=True)
-class ShotPlan:
+class ShotPlan(Summary):
     """The shots that a verdict is predicted to need.
 
     Attributes:

@@ -1,5 +1,6 @@
 """Shared pieces of the printed summaries."""
 
+import html
 import re
 import textwrap
 from collections.abc import Sequence
@@ -7,6 +8,13 @@ from math import floor, log10
 
 _WIDTH = 88
 _INDENT = 13
+
+
+class Summary:
+    """Makes a notebook show a result's printed summary."""
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(str(self))}</pre>"
 
 
 def section(heading: str, *paragraphs: str) -> str:

@@ -68,6 +68,17 @@ class Evidence:
         least, most = (scheme.offset + float(ends.sum()) for ends in (scheme.lows, scheme.highs))
         return max(low, least), min(high, most)
 
+    def misalignment(self, bound: float, alpha: float) -> float:
+        """Return the largest error in the axes, in degrees, under which ⟨W⟩ is still below a bound.
+
+        Write a setting's operator as A + σ_u ⊗ B for one qubit. Turning u by δ changes it by at
+        most 2 sin(δ/2) ‖B‖, and 2‖B‖ is the most that this qubit's bit moves the score. Summing
+        over qubits and settings bounds the change in W, so in its bounds, whatever the errors are.
+        """
+        margin = max(bound - upper_limit(self._data, alpha, self._strategy.stake), 0)
+        sensitivity = sum(score.sensitivity() for score in self._scheme.scores)
+        return float(np.degrees(2 * np.arcsin(min(margin / sensitivity, 1))))
+
     def estimate(self, bounds: Bounds, alpha: float) -> Estimate:
         """Return ⟨W⟩, its uncertainty and the verdict."""
         interval, white_value = self.interval(alpha), self._scheme.white_value
@@ -80,6 +91,8 @@ class Evidence:
             self.p_value(bounds.biseparable),
             self.p_value(bounds.separable),
         )
+        found = verdict(p_biseparable, p_separable, alpha)
+        beaten = {Verdict.GENUINE: bounds.biseparable, Verdict.ENTANGLED: bounds.separable}
         return Estimate(
             value=self.value,
             std_error=self.std_error,
@@ -89,7 +102,8 @@ class Evidence:
             separable_bound=bounds.separable,
             separable_p_value=p_separable,
             alpha=alpha,
-            verdict=verdict(p_biseparable, p_separable, alpha),
+            verdict=found,
+            misalignment=self.misalignment(beaten[found], alpha) if found in beaten else None,
             noise_tolerance=NoiseTolerance(tolerance(0.0), tolerance(bounds.biseparable)),
         )
 

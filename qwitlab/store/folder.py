@@ -50,18 +50,25 @@ class RunFolder:
         """Save a file for people and other programs. Analysis never reads it."""
         write_atomically(self.path / name, json.dumps(content, indent=1) + "\n")
 
+    def has_jobs(self, batch: int) -> bool:
+        """Tell whether any of a batch's counts are saved."""
+        return bool(self._job_paths(batch))
+
     def read_batch(self, batch: int) -> tuple[Rows | None, list[Job]]:
         """Return a batch's rows, if it has begun, and its finished jobs."""
         if not self._rows_path(batch).exists():
             return None, []
         rows, jobs = Rows(**unpack(self._rows_path(batch), f"{self.digest}/{batch}")), []
-        for path in sorted((self.path / "counts").glob(f"{batch:05}-*.npz")):
+        for path in self._job_paths(batch):
             columns = unpack(path, f"{self.digest}/{batch}")
             name = str(columns.pop("job"))
             jobs.append(Job(Counts(**columns), name or None))
         if np.any(shots_taken(rows, jobs) > rows.shots):
             raise InputError(f"{self.path / 'counts'} holds some shots twice. Remove the copy.")
         return rows, jobs
+
+    def _job_paths(self, batch: int) -> list[Path]:
+        return sorted((self.path / "counts").glob(f"{batch:05}-*.npz"))
 
     def _rows_path(self, batch: int) -> Path:
         return self.path / "rows" / f"{batch:05}.npz"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from qwitlab.formats.scheme_json import decode_scheme, encode_scheme
-from qwitlab.model.calibration import BackendRecord, Calibration, GateNoise, QubitNoise
+from qwitlab.model.calibration import BackendRecord, Calibration, GateNoise, NoiseScale, QubitNoise
 from qwitlab.model.plan import (
     CircuitRecord,
     Component,
@@ -46,7 +46,9 @@ def encode_plan(plan: Plan) -> dict[str, Any]:
         ],
         "circuits": [vars(circuit) for circuit in plan.circuits],
         "trials": [
-            vars(trial) | {"components": [vars(component) for component in trial.components]}
+            vars(trial)
+            | {"components": [vars(component) for component in trial.components]}
+            | {"noise_scale": trial.noise_scale and vars(trial.noise_scale)}
             for trial in plan.trials
         ],
         "batches": [[batch.start, batch.stop] for batch in plan.batches],
@@ -65,10 +67,7 @@ def decode_plan(content: Any, witnesses: Sequence[Witness]) -> Plan:
         )
         for entry in content["procedures"]
     )
-    trials = tuple(
-        Trial(**entry | {"components": tuple(Component(**_tuples(c)) for c in entry["components"])})
-        for entry in content["trials"]
-    )
+    trials = tuple(map(_decode_trial, content["trials"]))
     made, noise = content["provenance"], content["provenance"]["backend"]["calibration"]
     qubits = tuple(QubitNoise(**qubit) for qubit in noise["qubits"])
     gates = tuple(GateNoise(**_tuples(gate)) for gate in noise["gates"])
@@ -83,6 +82,12 @@ def decode_plan(content: Any, witnesses: Sequence[Witness]) -> Plan:
         tuple(range(*ends) for ends in content["batches"]),
         Provenance(**made | {"backend": backend}),
     )
+
+
+def _decode_trial(entry: Any) -> Trial:
+    components = tuple(Component(**_tuples(component)) for component in entry["components"])
+    scale = entry["noise_scale"] and NoiseScale(**entry["noise_scale"])
+    return Trial(**entry | {"components": components, "noise_scale": scale})
 
 
 def _tuples(entry: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""One batch of trials: draw its rows, take its shots, and reduce them to outcomes."""
+"""One batch of trials: draw its rows, take its shots, and score them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,8 @@ from qwitlab.circuits.placement import Placement, measurement_angles
 from qwitlab.model.errors import QwitlabError
 from qwitlab.model.order import Array
 from qwitlab.model.plan import Component, Plan, Procedure, Trial
-from qwitlab.model.shots import Counts, Job, Rows, Tally, shots_taken
+from qwitlab.model.shots import Counts, Job, Rows, Scores, Tally, shots_taken
+from qwitlab.results.verification import CONTROLS
 from qwitlab.schemes.rows import draw_rows
 from qwitlab.stats.estimate import Evidence
 from qwitlab.stats.scoring import merge, score_counts, undo_flips
@@ -22,10 +23,23 @@ _ROWS, _SHOTS = 1, 2
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """One trial's data: the evidence on ⟨W⟩, and the counts by setting."""
+    """One trial's data: its observations, their evidence on ⟨W⟩, and its counts by setting."""
 
+    scores: Scores
     evidence: Evidence
     tally: Tally
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One trial in a few numbers. A control keeps no more, so that memory stays small."""
+
+    value: float
+    std_error: float
+    p_value: float
+    separable_p_value: float
+    nominal_p_value: float
+    outcome: Outcome | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +77,18 @@ class Batch:
             directions.append(own.directions(procedure.scheme.settings))
             states += trial.components
         angles = measurement_angles(np.concatenate(directions))
-        workload = Workload(placements, states, np.concatenate(state), angles, rows.shots, finished)
+        workload = Workload(
+            placements,
+            states,
+            np.concatenate(state),
+            angles,
+            rows.shots,
+            finished,
+            trial.noise_scale,
+        )
         yield from device.run(workload, self._rng(_SHOTS))
 
-    def outcomes(self, rows: Rows, jobs: Sequence[Job]) -> list[Outcome]:
+    def read(self, rows: Rows, jobs: Sequence[Job]) -> list[Reading]:
         """Score each trial."""
         if not np.array_equal(taken := shots_taken(rows, jobs), rows.shots):
             raise QwitlabError(
@@ -76,14 +98,30 @@ class Batch:
         counts = Counts.join([job.counts for job in jobs])
         # The order in which jobs ended must not show in the last digit of a sum.
         counts = counts[np.argsort(counts.row, kind="stable")]
-        outcomes = []
-        for (_, procedure), span in zip(self.trials.values(), self._spans(rows), strict=True):
+        readings = []
+        for (trial, procedure), span in zip(self.trials.values(), self._spans(rows), strict=True):
             own = counts[slice(*np.searchsorted(counts.row, [span.start, span.stop]))]
             own = Counts(own.row - span.start, own.bits, own.count)
             scores = score_counts(procedure, rows[span], own)
             evidence = Evidence(procedure.scheme, procedure.strategy, scores)
-            outcomes.append(Outcome(evidence, merge(undo_flips(rows[span], own))))
-        return outcomes
+            outcome = None
+            if trial.role not in CONTROLS:
+                outcome = Outcome(scores, evidence, merge(undo_flips(rows[span], own)))
+            bounds = procedure.witness.bounds
+            to_biseparable, to_separable, to_zero = map(
+                evidence.p_value, (bounds.biseparable, bounds.separable, 0)
+            )
+            readings.append(
+                Reading(
+                    evidence.value,
+                    evidence.std_error,
+                    to_biseparable,
+                    to_separable,
+                    to_zero,
+                    outcome,
+                )
+            )
+        return readings
 
     def _spans(self, rows: Rows) -> list[slice]:
         ends: Array = np.searchsorted(rows.trial, [*self.trials, max(self.trials) + 1])

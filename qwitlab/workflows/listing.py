@@ -4,8 +4,9 @@ from qwitlab.backends.resolve import profile_files
 from qwitlab.backends.snapshots import snapshot_files
 from qwitlab.catalog.families import FAMILY_FORMS
 from qwitlab.catalog.states import STATE_FORMS
-from qwitlab.catalog.witnesses import bundled_files, load_witness
+from qwitlab.catalog.witnesses import bundled_files
 from qwitlab.formats.profile import read_profile
+from qwitlab.formats.witness_json import read_witness_json
 from qwitlab.model.errors import InputError
 from qwitlab.results.listing import Entry, Listing
 from qwitlab.results.text import number
@@ -23,15 +24,16 @@ def catalogue(kind: str | None = None) -> Listing:
 
 
 def _witnesses() -> dict[str, str]:
-    bundled = {
-        witness.name: f"{witness.source}; {witness.num_settings} settings, threshold "
-        f"{number(witness.bounds.biseparable, 1e-3)}"
-        for witness in map(load_witness, bundled_files())
-    }
+    bundled = {}
+    # Only described here, so their certificates need no re-check.
+    for name, draft in ((name, read_witness_json(path)) for name, path in bundled_files().items()):
+        settings = len(draft.scheme.scores if draft.scheme else draft.pauli_settings)
+        threshold = draft.claimed and number(draft.claimed.biseparable, 1e-3)
+        bundled[name] = f"{settings:2} settings, threshold {threshold:>6}. {draft.source}"
     return {
         **bundled,
         **FAMILY_FORMS,
-        "STATE": "the recommended witness for that state",
+        "STATE": "for any other named state, its fidelity witness",
         "FILE": "qwitlab's JSON, or CSV with the columns pauli,coefficient",
     }
 

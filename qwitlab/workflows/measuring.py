@@ -8,7 +8,6 @@ from qwitlab.catalog.witnesses import WitnessLike, load_witness
 from qwitlab.model.defaults import ALPHA, BACKEND, SHOTS
 from qwitlab.model.errors import InputError
 from qwitlab.model.options import checked_noise, checked_shots
-from qwitlab.model.plan import Trial
 from qwitlab.model.witness import State, Witness
 from qwitlab.results.measurement import Measurement
 from qwitlab.workflows.planning import Planner
@@ -24,6 +23,7 @@ def measure(
     white_noise: float = 0.0,
     shots: int = SHOTS,
     alpha: float = ALPHA,
+    mitigate: bool = False,
     seed: int | None = None,
     out: str | PathLike[str] | None = None,
     save: bool = True,
@@ -38,6 +38,8 @@ def measure(
         white_noise: The chance that a shot uses a random basis state instead.
         shots: In total, over all settings.
         alpha: The accepted chance of a false verdict.
+        mitigate: Spend half as many shots again on readout calibration, and add a mitigated
+            estimate. It never changes the verdict.
         seed: Makes the run repeat exactly. By default one is drawn and recorded.
         out: The run folder, by default a new one under ``runs/``. It must be new or empty, or
             hold this same run, interrupted, which is then finished.
@@ -51,18 +53,42 @@ def measure(
     >>> print(result.verdict, round(result.bound, 3))
     genuine -0.608
     """
-    shots, white_noise = checked_shots(shots), checked_noise(white_noise)
     options = RunOptions.checked(alpha, seed, out, save)
+    planner = plan_measurement(
+        witness,
+        backend,
+        options,
+        state=state,
+        target=target,
+        white_noise=white_noise,
+        shots=shots,
+        mitigate=mitigate,
+    )
+    return run(planner, options, Measurement)
+
+
+def plan_measurement(
+    witness: WitnessLike,
+    backend: BackendLike,
+    options: RunOptions,
+    *,
+    state: StateLike | None,
+    target: StateLike | None,
+    white_noise: float,
+    shots: int,
+    mitigate: bool,
+) -> Planner:
+    """Plan what :func:`measure` runs."""
+    shots, white_noise = checked_shots(shots), checked_noise(white_noise)
     proven = load_witness(witness, target=target)
     prepared = state_to_prepare(proven, state)
-
-    planner = Planner(load_backend(backend, proven.num_qubits), options.alpha)
+    planner = Planner("measure", load_backend(backend, proven.num_qubits), options.alpha)
     circuit = planner.add_state(prepared)
     procedure = planner.add_procedure(proven, prepared, circuit, shots, white_noise)
-    planner.add_batch(
-        Trial(prepared.name, "target", procedure, planner.mixture(circuit, white_noise))
-    )
-    return run(planner, "measure", options)
+    planner.add_batch(planner.trial(prepared, "target", procedure, circuit, white_noise))
+    if mitigate:
+        planner.add_batch(planner.calibration(procedure, circuit))
+    return planner
 
 
 def state_to_prepare(witness: Witness, state: StateLike | None) -> State:

@@ -5,21 +5,35 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from itertools import pairwise
 
+import numpy as np
+
 from qwitlab.backends.device import Device
 from qwitlab.circuits.placement import Placement, place
-from qwitlab.model.plan import CircuitRecord, Component, Plan, Procedure, Provenance, Trial
+from qwitlab.model.limits import MAX_STATEVECTOR_QUBITS, require_at_most
+from qwitlab.model.plan import (
+    CircuitRecord,
+    Component,
+    Plan,
+    Procedure,
+    Provenance,
+    Strategy,
+    Trial,
+)
 from qwitlab.model.witness import State, Witness
-from qwitlab.schemes.rows import require_enough
+from qwitlab.schemes.collective import collective_scheme, direction
+from qwitlab.schemes.rows import allocate, require_enough
 from qwitlab.tuning.procedure import Tuner
+from qwitlab.tuning.terms import ideal_facts
 
+_LEAST_CALIBRATION_SHOTS = 1000
 _PACKAGES = ("qwitlab", "qiskit", "qiskit-aer", "numpy")
 
 
 class Planner:
     """Collects a run's parts. Each ``add`` method returns the new part's index."""
 
-    def __init__(self, device: Device, alpha: float) -> None:
-        self.device, self.alpha = device, alpha
+    def __init__(self, kind: str, device: Device, alpha: float) -> None:
+        self.kind, self.device, self.alpha = kind, device, alpha
         self.placements: list[Placement] = []
         self.procedures: list[Procedure] = []
         self.trials: list[Trial] = []
@@ -64,12 +78,35 @@ class Planner:
         self.procedures.append(tuner.procedure(shots, alpha=self.alpha, max_rows=max_rows))
         return len(self.procedures) - 1
 
+    def trial(
+        self, state: State, role: str, procedure: int, circuit: int, white_noise: float = 0.0
+    ) -> Trial:
+        """Return the trial of one state, with its ideal values."""
+        facts = ideal_facts(self.procedures[procedure], state, white_noise)
+        return Trial(state.name, role, procedure, self.mixture(circuit, white_noise), facts)
+
+    def calibration(self, procedure: int, circuit: int) -> Trial:
+        """Return a trial that reads |0…0⟩ on a circuit's qubits, to measure their readout error."""
+        measured, placement = self.procedures[procedure], self.placements[circuit]
+        n, shots = measured.witness.num_qubits, max(measured.shots // 2, _LEAST_CALIBRATION_SHOTS)
+        require_at_most(n, MAX_STATEVECTOR_QUBITS, "qubits to mitigate", "Leave --mitigate out.")
+        scheme = collective_scheme(direction(0, 0)[None], np.arange(n + 1)[None], 0.0)
+        sizes = allocate(
+            np.ones(1), shots, n, white_noise=0, max_rows=self.device.max_rows(placement)
+        )
+        # Only its counts are used, so its test needs no tuning.
+        strategy = Strategy(np.zeros(1), 0.5, 1.0)
+        self.procedures.append(Procedure(measured.witness, scheme, sizes, shots, strategy))
+        return Trial(
+            "|0…0⟩", "calibration", len(self.procedures) - 1, (Component(self.blank(circuit)),)
+        )
+
     def add_batch(self, *trials: Trial) -> None:
         """Add trials that run together. Their circuits must share one layout."""
         self.trials += trials
         self._ends.append(len(self.trials))
 
-    def plan(self, kind: str, seed: int) -> Plan:
+    def plan(self, seed: int) -> Plan:
         """Return the finished plan."""
         used = dict.fromkeys(qubit for placement in self.placements for qubit in placement.layout)
         provenance = Provenance(
@@ -84,7 +121,7 @@ class Planner:
         )
         batches = tuple(range(*ends) for ends in pairwise(self._ends))
         return Plan(
-            kind,
+            self.kind,
             self.alpha,
             tuple(self.procedures),
             circuits,

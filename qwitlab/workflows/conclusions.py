@@ -1,0 +1,148 @@
+"""From a plan's outcomes to its result. Fresh and saved runs both come through here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias, cast
+
+from qwitlab.model.estimate import NoiseTolerance
+from qwitlab.model.plan import Plan
+from qwitlab.model.shots import Scores
+from qwitlab.results.measurement import Measurement
+from qwitlab.results.sweep import Curve, NoisePart, Point, Sweep
+from qwitlab.results.verification import CONTROLS, StateResult, Verification
+from qwitlab.stats.crossing import first_crossing, line_crossing
+from qwitlab.stats.estimate import Evidence, verdict
+from qwitlab.stats.mitigation import mitigate
+from qwitlab.tuning.terms import measure_terms
+from qwitlab.workflows.advice import better_witness
+from qwitlab.workflows.batches import Outcome, Reading
+
+Result: TypeAlias = Measurement | Verification | Sweep
+
+
+def conclude(plan: Plan, readings: Sequence[Reading], alpha: float, run: Path | None) -> Result:
+    """Return the result that the plan's kind calls for."""
+    data = _Data(plan, readings, alpha, run)
+    if plan.kind == "measure":
+        return _measurement(data)
+    return _verification(data) if plan.kind == "verify" else _sweep(data)
+
+
+@dataclass(frozen=True)
+class _Data:
+    plan: Plan
+    readings: Sequence[Reading]
+    alpha: float
+    run: Path | None
+
+    def find(self, role: str, procedure: int | None = None) -> list[int]:
+        trials = enumerate(self.plan.trials)
+        return [k for k, t in trials if t.role == role and procedure in (None, t.procedure)]
+
+    def outcome(self, trial: int) -> Outcome:
+        return cast(Outcome, self.readings[trial].outcome)
+
+
+def _measurement(data: _Data) -> Measurement:
+    plan, outcome = data.plan, data.outcome(0)
+    trial = plan.trials[0]
+    procedure, mitigated = plan.procedures[trial.procedure], None
+    for index in data.find("calibration"):
+        mitigated = mitigate(procedure.scheme, outcome.tally, data.outcome(index).tally)
+    return Measurement(
+        **vars(outcome.evidence.estimate(procedure.witness.bounds, data.alpha)),
+        witness=procedure.witness.name,
+        state=trial.name,
+        white_noise=trial.white_noise,
+        shots=procedure.shots,
+        num_settings=len(procedure.sizes),
+        ideal_value=trial.facts["ideal"],
+        terms=measure_terms(procedure, outcome.tally, trial.facts["ideal_terms"]),
+        mitigated=mitigated,
+        circuit=plan.circuits[trial.components[0].circuit],
+        provenance=plan.provenance,
+        advice=better_witness(procedure.witness),
+        run=data.run,
+    )
+
+
+def _verification(data: _Data) -> Verification:
+    plan, states = data.plan, []
+    shared = data.alpha / sum(trial.role in CONTROLS for trial in plan.trials)
+    for trial, reading in zip(plan.trials, data.readings, strict=True):
+        if trial.role != "calibration":
+            level = shared if trial.role in CONTROLS else data.alpha
+            states.append(
+                StateResult(
+                    name=trial.name,
+                    role=trial.role,
+                    ideal=trial.facts["ideal"],
+                    value=reading.value,
+                    std_error=reading.std_error,
+                    p_value=reading.p_value,
+                    verdict=verdict(reading.p_value, reading.separable_p_value, level),
+                    below_zero=reading.nominal_p_value <= level,
+                    circuits=tuple(component.circuit for component in trial.components),
+                )
+            )
+    return Verification(_measurement(data), tuple(states), plan.circuits, shared, data.run)
+
+
+def _sweep(data: _Data) -> Sweep:
+    plan = data.plan
+    curves = tuple(_curve(data, index) for index in range(len(plan.procedures)))
+    shots, name = plan.procedures[0].shots, plan.trials[0].name
+    return Sweep(curves, name, shots, data.alpha, plan.circuits[0], plan.provenance, data.run)
+
+
+def _curve(data: _Data, index: int) -> Curve:
+    plan, procedure = data.plan, data.plan.procedures[index]
+    bounds = procedure.witness.bounds
+
+    def point(k: int) -> Point:
+        trial, found = (
+            plan.trials[k],
+            data.outcome(k).evidence.estimate(bounds, data.alpha / len(plan.trials)),
+        )
+        factors = set(vars(trial.noise_scale).values()) - {1} if trial.noise_scale else {1.0}
+        return Point(
+            trial.white_noise,
+            factors.pop(),
+            found.value,
+            found.std_error,
+            found.interval,
+            found.p_value,
+            found.verdict,
+            trial.facts["predicted"],
+        )
+
+    # The quieter and the noisier half of the points each pool into one sharp estimate.
+    white = data.find("white_noise", index)
+    noises, ends = [], []
+    for half in (white[: len(white) // 2], white[len(white) // 2 :]):
+        scores = Scores.join([data.outcome(k).scores for k in half])
+        pooled = Evidence(procedure.scheme, procedure.strategy, scores)
+        ends.append(pooled.estimate(bounds, data.alpha / 2 / len(plan.procedures)))
+        noises.append(sum(plan.trials[k].white_noise for k in half) / len(half))
+    tolerance = NoiseTolerance(*(line_crossing(noises, ends, t) for t in (0, bounds.biseparable)))
+
+    parts = []
+    for unscaled in map(point, data.find("unscaled", index)):
+        for part in ("all", "gate", "readout", "relaxation"):
+            points = sorted([unscaled, *map(point, data.find(part, index))], key=lambda p: p.scale)
+            without, real = (
+                p.value if p.predicted is None else p.predicted for p in (points[0], unscaled)
+            )
+            middle, upper, lower = (
+                first_crossing([p.scale for p in points], values, bounds.biseparable)
+                for values in zip(*((p.value, *p.interval[::-1]) for p in points), strict=True)
+            )
+            parts.append(NoisePart(part, tuple(points), real - without, middle, (upper, lower)))
+    return Curve(
+        procedure.witness.name,
+        bounds.biseparable,
+        tuple(map(point, white)),
+        tolerance,
+        tuple(parts),
+    )

@@ -1,0 +1,113 @@
+"""``qwitlab sweep``: ⟨W⟩ against white noise, and against the device's own noise."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+
+from qwitlab.backends.resolve import BackendLike, load_backend
+from qwitlab.backends.scaling import scale_noise
+from qwitlab.backends.simulator import Simulator, seen_state
+from qwitlab.catalog.states import StateLike
+from qwitlab.catalog.witnesses import WitnessLike, load_witness
+from qwitlab.model.calibration import NoiseScale
+from qwitlab.model.defaults import ALPHA, BACKEND, SCALES, SHOTS, WHITE_NOISES
+from qwitlab.model.errors import InputError
+from qwitlab.model.limits import MAX_DENSITY_QUBITS, MAX_POINTS, require_at_most
+from qwitlab.model.options import checked_noise, checked_shots
+from qwitlab.model.plan import Trial
+from qwitlab.results.sweep import Sweep
+from qwitlab.schemes.forecast import forecast_mixed
+from qwitlab.workflows.measuring import state_to_prepare
+from qwitlab.workflows.planning import Planner
+from qwitlab.workflows.running import RunOptions, run
+
+
+def sweep(
+    witness: WitnessLike | Sequence[WitnessLike],
+    backend: BackendLike = BACKEND,
+    *,
+    state: StateLike | None = None,
+    target: StateLike | None = None,
+    white_noise: Sequence[float] = WHITE_NOISES,
+    scales: Sequence[float] = SCALES,
+    shots: int = SHOTS,
+    alpha: float = ALPHA,
+    seed: int | None = None,
+    out: str | PathLike[str] | None = None,
+    save: bool = True,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Sweep:
+    """Measure ⟨W⟩ at several levels of noise, and find where it crosses 0 and the proven bound.
+
+    Args:
+        witness: One witness, or a list of them to compare on the same state.
+        backend: As for :func:`~qwitlab.measure`.
+        state: What to prepare. By default, the first witness's target.
+        target: The target of witnesses that have none.
+        white_noise: The shares of white noise to mix in.
+        scales: Factors on a noisy simulator's own noise: on all of it, then on its gate, readout
+            and relaxation parts in turn. 0 and 1 are always included; an empty list skips this.
+        shots: For each point, over all settings.
+        alpha: The accepted chance that any point's interval or verdict is wrong.
+        seed: Makes the run repeat exactly, on any number of workers.
+        out: The run folder. An interrupted run in it is finished.
+        save: Pass False to write no run folder.
+        workers: Processes for a simulator. By default, one for each core.
+        scheduler: The address of a Dask scheduler to use instead.
+
+    >>> low, high = sweep("w4_28", "aer_ideal", seed=1, save=False).noise_tolerance.proven.interval
+    >>> low < 0.1423 < high
+    True
+    """
+    options = RunOptions.checked(alpha, seed, out, save, workers, scheduler)
+    shots, noises = checked_shots(shots), sorted(set(map(checked_noise, white_noise)))
+    given = list(witness) if isinstance(witness, list | tuple) else [witness]
+    if len(noises) < 2 or not given:
+        raise InputError("a sweep needs a witness, and at least two shares of white noise.")
+    if not all(0 <= scale <= 1000 for scale in scales):
+        raise InputError(f"the scales are {list(scales)}. Each must be from 0 to 1000.")
+    require_at_most(len(given) * (len(noises) + 4 * len(scales)), MAX_POINTS, "points")
+    witnesses = [load_witness(entry, target=target) for entry in given]
+    prepared = state_to_prepare(witnesses[0], state)
+    for other in witnesses[1:]:
+        state_to_prepare(other, prepared)
+
+    device = load_backend(backend, prepared.num_qubits)
+    planner = Planner("sweep", device, options.alpha)
+    circuit = planner.add_state(prepared)
+    placement = planner.placements[circuit]
+    # A witness keeps one procedure at every point, so that its points can be pooled.
+    middle = sum(noises) / len(noises)
+    procedures = [planner.add_procedure(w, prepared, circuit, shots, middle) for w in witnesses]
+    calibration = device.record(placement.layout).calibration
+
+    def points(role: str, levels: Sequence[float], scale: NoiseScale | None = None) -> list[Trial]:
+        seen = None
+        if len(placement.layout) <= MAX_DENSITY_QUBITS:
+            seen = seen_state(placement, scale_noise(calibration, scale) if scale else calibration)
+        trials = []
+        for procedure in procedures:
+            scheme = planner.procedures[procedure].scheme
+            predicted = None if seen is None else forecast_mixed(scheme, seen)
+            for noise in levels:
+                facts = {"predicted": predicted and round(predicted.value(noise), 9)}
+                mixture = planner.mixture(circuit, noise)
+                trials.append(Trial(prepared.name, role, procedure, mixture, facts, scale))
+        return trials
+
+    for trial in points("white_noise", noises):
+        planner.add_batch(trial)
+    if len(scales) and isinstance(device, Simulator) and not calibration.is_ideal:
+        planner.add_batch(*points("unscaled", [0.0]))
+        for part in ("all", *vars(NoiseScale())):
+            for factor in sorted({0.0, *map(float, scales)} - {1.0}):
+                whole = NoiseScale(factor, factor, factor)
+                planner.add_batch(
+                    *points(
+                        part,
+                        [0.0],
+                        whole if part == "all" else replace(NoiseScale(), **{part: factor}),
+                    )
+                )
+    return run(planner, options, Sweep)

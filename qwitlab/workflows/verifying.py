@@ -1,0 +1,109 @@
+"""``qwitlab verify``: try a witness on its target, and on states that it must not certify."""
+
+from os import PathLike
+
+import numpy as np
+
+from qwitlab.backends.resolve import BackendLike, load_backend
+from qwitlab.catalog.states import StateLike, load_state
+from qwitlab.catalog.witnesses import WitnessLike, load_witness
+from qwitlab.circuits.patch import Patch
+from qwitlab.model.defaults import ALPHA, BACKEND, CONTROLS, SHOTS
+from qwitlab.model.limits import MAX_CONTROLS, MAX_PROVEN_QUBITS, require_at_most
+from qwitlab.model.options import checked_count, checked_shots
+from qwitlab.results.verification import Verification
+from qwitlab.schemes.pauli import scheme_operator
+from qwitlab.workflows.controls import control_trials
+from qwitlab.workflows.measuring import state_to_prepare
+from qwitlab.workflows.planning import Planner
+from qwitlab.workflows.running import RunOptions, run
+
+_OUTCOMES_PER_BATCH = 700_000
+_STATES_PER_BATCH = 250
+
+
+def verify(
+    witness: WitnessLike,
+    backend: BackendLike = BACKEND,
+    *,
+    target: StateLike | None = None,
+    states: int = CONTROLS,
+    shots: int = SHOTS,
+    alpha: float = ALPHA,
+    mitigate: bool = False,
+    seed: int | None = None,
+    out: str | PathLike[str] | None = None,
+    save: bool = True,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Verification:
+    """Run the target, GHZ and W, and controls that are not genuinely entangled, on one layout.
+
+    Every state is measured and judged by the very procedure that the target is. The controls are
+    the worst biseparable state across each cut, and random separable, biseparable and mixed ones.
+
+    Args:
+        witness: A name from ``qwitlab list``, a JSON or CSV file, or a ``SparsePauliOp``.
+        backend: As for :func:`~qwitlab.measure`.
+        target: The target of a witness that has none.
+        states: How many random controls.
+        shots: For each state, over all settings.
+        alpha: The accepted chance of a false verdict on the target, and again on any control.
+        mitigate: Add a readout-mitigated estimate for the target.
+        seed: Makes the run repeat exactly, on any number of workers.
+        out: The run folder. An interrupted run in it is finished.
+        save: Pass False to write no run folder.
+        workers: Processes for a simulator. By default, one for each core.
+        scheduler: The address of a Dask scheduler to use instead.
+
+    >>> result = verify("w4_28", states=8, seed=1, save=False)
+    >>> result.false_detections, result.nominal_violations > 0
+    (0, True)
+    """
+    options = RunOptions.checked(alpha, seed, out, save, workers, scheduler)
+    planner = plan_verification(
+        witness, backend, options, target=target, states=states, shots=shots, mitigate=mitigate
+    )
+    return run(planner, options, Verification)
+
+
+def plan_verification(
+    witness: WitnessLike,
+    backend: BackendLike,
+    options: RunOptions,
+    *,
+    target: StateLike | None,
+    states: int,
+    shots: int,
+    mitigate: bool,
+) -> Planner:
+    """Plan what :func:`verify` runs."""
+    shots, states = checked_shots(shots), checked_count(states, "states", 0)
+    require_at_most(states, MAX_CONTROLS, "controls")
+    proven = load_witness(witness, target=target)
+    n, prepared = proven.num_qubits, state_to_prepare(proven, None)
+    require_at_most(n, MAX_PROVEN_QUBITS, "qubits for a campaign with a control on every cut")
+    device = load_backend(backend, n)
+    planner = Planner("verify", device, options.alpha)
+    patch = Patch(prepared.circuit, device.target, idle_delays=device.idle_delays)
+    circuit = planner.add_circuit("state", patch.main)
+    procedure = planner.add_procedure(proven, prepared, circuit, shots)
+
+    entangled = [planner.trial(prepared, "target", procedure, circuit)]
+    for reference in map(load_state, (f"ghz{n}", f"w{n}")):
+        if reference.name != prepared.name:
+            placed = planner.add_circuit(reference.name, patch.whole(reference.circuit))
+            entangled.append(planner.trial(reference, "reference", procedure, placed))
+    planner.add_batch(*entangled, *([planner.calibration(procedure, circuit)] if mitigate else []))
+
+    matrix = scheme_operator(planner.procedures[procedure].scheme).to_matrix()
+    controls = control_trials(
+        planner, patch, procedure, matrix, states, np.random.default_rng(options.seed)
+    )
+    # The size must not depend on the workers, since each batch has its own random stream.
+    size = int(
+        np.clip(_OUTCOMES_PER_BATCH // min(shots, proven.num_settings * 4**n), 1, _STATES_PER_BATCH)
+    )
+    for start in range(0, len(controls), size):
+        planner.add_batch(*controls[start : start + size])
+    return planner
