@@ -6,6 +6,7 @@ import click
 
 import qwitlab
 from qwitlab.cli import options as shared
+from qwitlab.cli.data import label_order
 from qwitlab.cli.shell import command
 
 
@@ -27,6 +28,8 @@ def _audit(**options: Any) -> Any:
 @click.option("--method", default="optimal", metavar="optimal|svm|fidelity")
 @click.option("--terms", type=int, metavar="K", help="At most K Pauli terms, identity included.")
 @click.option("--settings", type=int, metavar="K", help="At most K settings, along any directions.")
+@click.option("--for-counts", metavar="FILE", help="Keep to this counts file's settings.")
+@label_order
 @click.option("--white-noise", type=float, metavar="P", help="Minimise the shots at this noise.")
 @click.option("--backend", metavar="NAME|FILE", help="Minimise the shots on this backend.")
 @click.option("--features", metavar="XX,ZZ,…", help="SVM: use only these terms.")

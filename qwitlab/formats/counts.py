@@ -1,11 +1,115 @@
 """Counts files: each setting with its bit strings and their counts."""
 
+from dataclasses import dataclass
+from itertools import chain, pairwise
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
+from qwitlab.formats.counts_batch import excerpt, require_room
+from qwitlab.formats.counts_outcomes import parse_outcomes
+from qwitlab.formats.counts_settings import parse_setting
+from qwitlab.formats.counts_sources import CountsOptions, Source
+from qwitlab.formats.counts_weights import is_copy, parse_weights, whole_counts
+from qwitlab.model.errors import InputError
+from qwitlab.model.limits import MAX_SHOTS, require_at_most
 from qwitlab.model.order import Array, bits_to_strings, setting_label
 from qwitlab.model.shots import Tally
+
+
+class UnlabelledCountsError(InputError):
+    """The counts do not say in which settings they were measured."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Counts from elsewhere, in qwitlab's qubit order.
+
+    Attributes:
+        name: The file, or ``counts``.
+        settings: The directions of each circuit, shape (circuits, qubits, 3). They may repeat.
+        sizes: Each circuit's shots.
+        tally: The outcomes, by circuit.
+        options: How it was read.
+        notes: What had to be repaired.
+    """
+
+    name: str
+    settings: Array
+    sizes: Array
+    tally: Tally
+    options: CountsOptions
+    notes: tuple[str, ...]
+
+
+def read_counts(counts: Any, num_qubits: int, options: CountsOptions) -> Dataset:
+    """Read counts from a file or an object.
+
+    Raises:
+        InputError: If they are malformed, ambiguous, not raw, or past a limit.
+
+    >>> data = read_counts({"XZ": {"0x1": 7}}, 2, CountsOptions())
+    >>> data.tally.bits.astype(int).tolist(), data.sizes.tolist()
+    ([[1, 0]], [7])
+    """
+    source = Source(counts, num_qubits, options)
+    name, batches, options = source.name, source.batches, source.options
+    lengths = [len(batch.outcomes) for batch in batches]
+    require_room(sum(lengths), num_qubits, name)
+    if not any(lengths):
+        raise InputError(f"{name} has no counts. Fill in each setting's outcomes and their counts.")
+    settings = _settings(source, num_qubits)
+    whole, rounding = zip(
+        *(whole_counts(batch, name, options.shots_per_setting) for batch in batches), strict=True
+    )
+    sizes = np.array([own.sum() for own in whole])
+    require_at_most(int(sizes.sum()), MAX_SHOTS, f"shots in {name}")
+    written = list(chain.from_iterable(batch.outcomes for batch in batches))
+    bits, notes = parse_outcomes(written, num_qubits, name, decimal=options.decimal_keys)
+
+    seen: dict[tuple[bytes, int], tuple[Array, Array]] = {}
+    for index, (start, end) in enumerate(pairwise(np.cumsum([0, *lengths]))):
+        own = np.ascontiguousarray(bits[start:end]), whole[index]
+        earlier = seen.setdefault((settings[index].tobytes(), crc32(own[1], crc32(own[0]))), own)
+        if earlier is not own and is_copy(earlier, own):
+            raise InputError(
+                f"{name} lists the very same {sizes[index]:,} shots twice for the setting "
+                f"{excerpt(batches[index].setting)}, which chance cannot explain. Counting them "
+                "twice could fake a verdict. Remove the copy; in a simulator, vary the seed."
+            )
+    ordered = bits if options.q0_left("bit_order") else bits[:, ::-1]
+    tally = Tally(np.repeat(np.arange(len(batches)), lengths), ordered, np.concatenate(whole))
+    return Dataset(name, settings, sizes, tally, options, (*notes, *set(chain(*rounding))))
+
+
+def read_settings(counts: Any, num_qubits: int, *, label_order: str | None) -> tuple[Array, Array]:
+    """Return each circuit's directions and its shots, without interpreting any outcome.
+
+    Where the shots are unknown, as for probabilities or an empty template, they are all 2.
+    """
+    # Any way of writing the outcomes will do, since only their totals are used.
+    options = CountsOptions(label_order=label_order, shots_per_setting=1)
+    source = Source(counts, num_qubits, options)
+    settings = _settings(source, num_qubits)
+    sizes = np.rint([parse_weights(batch, source.name).sum() for batch in source.batches])
+    if sizes.max() <= 1:
+        sizes = np.where(sizes == sizes.max(), 2, 0)
+    return settings, sizes
+
+
+def _settings(source: Source, num_qubits: int) -> Array:
+    if not source.batches:
+        raise InputError(f"{source.name} has no settings. List each with its counts.")
+    if any(batch.setting is None for batch in source.batches):
+        raise UnlabelledCountsError(
+            f"{source.name} does not say in which settings it was measured. List them in order, "
+            f"as in --settings {'Z' * num_qubits} for one circuit read without rotations."
+        )
+    reverse = source.options.q0_left("label_order")
+    return np.array(
+        [parse_setting(b.setting, num_qubits, source.name, reverse=reverse) for b in source.batches]
+    )
 
 
 def encode_counts(settings: Array, tally: Tally) -> list[dict[str, Any]]:

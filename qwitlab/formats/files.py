@@ -3,8 +3,9 @@
 import json
 import os
 import secrets
+import shutil
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,10 @@ from qwitlab.model.errors import InputError, QwitlabError
 from qwitlab.model.limits import MAX_FILE_BYTES, require_at_most
 
 
-def read_text(path: Path) -> str:
-    """Return a UTF-8 file's text."""
+def read_text(path: Path, *, limit: int = MAX_FILE_BYTES) -> str:
+    """Return the text of a UTF-8 file of at most ``limit`` bytes."""
     try:
-        require_at_most(path.stat().st_size, MAX_FILE_BYTES, f"bytes in {path}")
+        require_at_most(path.stat().st_size, limit, f"bytes in {path}")
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
@@ -24,16 +25,30 @@ def read_text(path: Path) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}.") from error
 
 
-def read_json(path: Path) -> Any:
-    """Return a JSON file's content. A repeated key is an error, since one value would be lost."""
+def read_json(
+    path: Path,
+    *,
+    limit: int = MAX_FILE_BYTES,
+    keep_repeats: Callable[[list[tuple[str, Any]]], Any] | None = None,
+) -> Any:
+    """Return a JSON file's content. A repeated key is an error, since one value would be lost.
 
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    Args:
+        path: The file.
+        limit: Its most bytes.
+        keep_repeats: Given the pairs of an object that repeats a key, returns what stands for
+            that object, or None to refuse it.
+    """
+
+    def unique(pairs: list[tuple[str, Any]]) -> Any:
         if len(content := dict(pairs)) < len(pairs):
+            if keep_repeats and (kept := keep_repeats(pairs)):
+                return kept
             key = Counter(key for key, _ in pairs).most_common(1)[0][0]
             raise InputError(f"{path} has the key {key!r} twice in one object. Keep one.")
         return content
 
-    text = read_text(path)
+    text = read_text(path, limit=limit)
     try:
         return json.loads(text, object_pairs_hook=unique)
     except InputError:
@@ -78,6 +93,25 @@ def write_atomically(path: Path, content: str | bytes) -> None:
             temporary.unlink(missing_ok=True)
     except OSError as error:
         raise QwitlabError(f"cannot write {path}: {error.strerror}.") from error
+
+
+def write_folder(path: Path, files: Iterable[tuple[str, str]]) -> None:
+    """Fill a new or empty folder with text files, once all of them have been made."""
+    path = path.resolve()
+    temporary = path.with_name(f".{secrets.token_hex(6)}.tmp")
+    try:
+        temporary.mkdir()
+        for name, text in files:
+            (temporary / name).write_bytes(text.encode())
+        path.mkdir(exist_ok=True)
+        if any(path.iterdir()):
+            require_new(path)
+        for file in list(temporary.iterdir()):
+            file.rename(path / file.name)
+    except OSError as error:
+        raise QwitlabError(f"cannot write {path}: {error.strerror}.") from error
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
 
 
 def require_new(path: Path) -> None:

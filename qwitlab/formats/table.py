@@ -8,6 +8,7 @@ from pathlib import Path
 
 from qwitlab.formats.files import read_text
 from qwitlab.model.errors import InputError
+from qwitlab.model.limits import MAX_FILE_BYTES
 
 _DELIMITERS = ",;\t| "
 _HEADER_SEARCH_LINES = 50
@@ -46,15 +47,22 @@ class Table:
         return [cell.replace(",", ".") for cell in cells]
 
 
-def read_table(path: Path, names: Sequence[Sequence[str]], is_data: Callable[[str], bool]) -> Table:
+def read_table(
+    path: Path,
+    names: Sequence[Sequence[str]],
+    is_data: Callable[[str], bool],
+    *,
+    limit: int = MAX_FILE_BYTES,
+) -> Table:
     """Read the named columns. Titles above the header, blank rows and # comments are skipped.
 
     Args:
         path: The file.
         names: For each column, the words that its heading may begin with, the usual one first.
         is_data: Recognises a cell of the first column, so that data is never taken for a title.
+        limit: The file's most bytes.
     """
-    lines = read_text(path).split("\n")
+    lines = read_text(path, limit=limit).split("\n")
     head = lines[:_HEADER_SEARCH_LINES]
     for delimiter in _DELIMITERS:
         for line, cells in _rows(path, head, delimiter, comments=True):
@@ -87,10 +95,12 @@ def _rows(
 
 def _find_columns(cells: list[str], names: Sequence[Sequence[str]]) -> list[int] | None:
     headings = [cell.lower().lstrip("# ") for cell in cells]
-    found = [
-        [k for k, heading in enumerate(headings) if heading.startswith(tuple(options))]
-        for options in names
-    ]
+
+    def matching(word: str) -> list[int]:
+        return [k for k, heading in enumerate(headings) if heading.startswith(word)]
+
+    # The earliest word wins, so "count" may stand beside "probability".
+    found = [next(filter(None, map(matching, options)), []) for options in names]
     return [hits[0] for hits in found] if all(len(hits) == 1 for hits in found) else None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import qwitlab.design
 from qwitlab.backends.resolve import BackendLike
@@ -15,11 +16,12 @@ from qwitlab.model.errors import InputError, suggestion
 from qwitlab.model.options import checked_alpha, checked_noise, checked_seed
 from qwitlab.results.design import Design
 from qwitlab.workflows.auditing import audit
+from qwitlab.workflows.counts_designing import best_family, measured_axes, needs_family
 from qwitlab.workflows.shot_planning import plan
 from qwitlab.workflows.workers import worker_pool
 
 _OWN_OPTIONS = {
-    "optimal": {"terms", "settings"},
+    "optimal": {"terms", "settings", "for_counts"},
     "svm": {
         "terms",
         "features",
@@ -41,6 +43,8 @@ def design_witness(
     method: str = "optimal",
     terms: int | None = None,
     settings: int | None = None,
+    for_counts: Any = None,
+    label_order: str | None = None,
     white_noise: float | None = None,
     backend: BackendLike | None = None,
     features: Sequence[str] | None = None,
@@ -61,6 +65,9 @@ def design_witness(
         method: ``optimal``, ``svm`` or ``fidelity``; see :mod:`qwitlab.design`.
         terms: The most Pauli terms, identity included.
         settings: The most settings, along any directions.
+        for_counts: Keep to the settings of these counts, in any form that
+            :func:`~qwitlab.analyse` takes. Their outcomes play no part in the design.
+        label_order: Where qubit 0 is in their labels: ``q0-right`` (the default) or ``q0-left``.
         white_noise: Predict the shots at this noise. The optimal method minimises them.
         backend: Likewise, for the state that this backend is predicted to make.
         features: SVM: the Pauli labels that it may use.
@@ -84,7 +91,12 @@ def design_witness(
     if out is not None:
         require_witness_path(Path(out))
     state, details = load_state(target), {}
-    if method == "fidelity":
+    if label_order is not None and for_counts is None:
+        raise InputError("--label-order is for --for-counts. Leave it out, or name the counts.")
+    measured = None if for_counts is None else measured_axes(for_counts, state, label_order)
+    if measured and terms is None and settings is None and needs_family(state, measured[0]):
+        witness = best_family(state, *measured)
+    elif method == "fidelity":
         witness = qwitlab.design.design_fidelity(state)
     elif method == "optimal":
         witness = qwitlab.design.design_optimal(
@@ -93,6 +105,7 @@ def design_witness(
             settings=settings,
             white_noise=white_noise,
             backend=backend,
+            measured=measured,
             seed=seed,
         )
     else:

@@ -10,10 +10,11 @@ from qwitlab.backends.sampling import pauli_vector
 from qwitlab.catalog.states import StateLike
 from qwitlab.circuits.placement import place
 from qwitlab.design.finishing import finish
-from qwitlab.design.optimal.drafting import LEAST_MARGIN, optimal_draft
+from qwitlab.design.optimal.drafting import LEAST_MARGIN, measured_draft, optimal_draft
 from qwitlab.design.target import load_target
 from qwitlab.model.errors import InputError
 from qwitlab.model.options import checked_count, checked_noise, checked_seed
+from qwitlab.model.order import Array
 from qwitlab.model.witness import Witness
 from qwitlab.schemes.forecast import forecast_mixed
 from qwitlab.schemes.pauli import scheme_of
@@ -26,6 +27,7 @@ def design_optimal(
     settings: int | None = None,
     white_noise: float | None = None,
     backend: BackendLike | None = None,
+    measured: tuple[Array, Array] | None = None,
     seed: int = 0,
 ) -> Witness:
     """Return the most tolerant witness or, given a noise or a backend, the one with fewest shots.
@@ -39,6 +41,7 @@ def design_optimal(
         settings: The most settings. They lie along any directions, unless ``terms`` is given too.
         white_noise: The share of it that the target will have.
         backend: Design for the state that this backend is predicted to make.
+        measured: The distinct settings that the witness must keep to, and each one's shots.
         seed: For the search's random starts.
 
     Raises:
@@ -54,12 +57,18 @@ def design_optimal(
         predicted = predict_state(device, placement, noise)
 
     rng = np.random.default_rng(checked_seed(seed))
-    draft = optimal_draft(ideal, predicted, terms=terms, settings=settings, rng=rng)
+    if measured is None:
+        draft = optimal_draft(ideal, predicted, terms=terms, settings=settings, rng=rng)
+    elif settings is None:
+        draft = measured_draft(ideal, predicted, *measured, terms=terms)
+    else:
+        raise InputError("--for-counts fixes the settings, so --settings cannot. Drop one of them.")
     state = ideal if predicted is None else predicted
     if draft is not None:
         goal = "the most tolerance" if predicted is None else "the fewest shots"
         where = [f"on {device.name}"] if backend is not None else []
         where += [f"at {noise * 100:g}% white noise"] if white_noise is not None else []
+        where += ["within settings already measured"] if measured else []
         source = " ".join([f"Designed for {goal}", *where])
         witness = finish(replace(draft, source=source), f"{aim.state.name}_optimal", aim.state)
         scheme = scheme_of(witness)
@@ -68,6 +77,9 @@ def design_optimal(
     budgets = {"terms": terms, "settings": settings}
     within = "".join(f" within --{name} {size}" for name, size in budgets.items() if size)
     remedies = ["a larger budget"] * bool(within) + ["less noise"] * (predicted is not None)
+    if measured:
+        within += " in the measured settings"
+        remedies.append("measuring more settings")
     raise InputError(
         f"found no witness{within} that detects {aim.state.name}"
         f"{' under this noise' * (predicted is not None)}: none puts it below every biseparable "

@@ -6,15 +6,19 @@ from qwitlab.design.optimal.directions import best_settings, pauli_settings
 from qwitlab.design.optimal.programs import Program
 from qwitlab.design.optimal.space import Space
 from qwitlab.design.optimal.terms import Choice, TermProgram, choose_terms
+from qwitlab.model.errors import InputError
 from qwitlab.model.limits import require_at_most
-from qwitlab.model.order import Array, label_to_setting
+from qwitlab.model.order import Array, label_to_setting, setting_label
 from qwitlab.model.scheme import Scheme
 from qwitlab.model.witness import Draft
 from qwitlab.schemes.cover import fewest_settings
+from qwitlab.schemes.express_axes import is_collective, is_pauli
 from qwitlab.schemes.terms import decode, encode, measured_terms
 
 MAX_GENERAL_QUBITS = 5
 MAX_DESIGNED_SETTINGS = 32
+MAX_DESIGNED_SCORES = 2**13
+"""Measured settings times outcomes, where each outcome's score is solved for."""
 
 LEAST_MARGIN = 1e-5
 """Less than this is within the solver's accuracy, and detects nothing."""
@@ -41,9 +45,7 @@ def optimal_draft(
         rng: For the search's random starts.
     """
     n = (len(ideal).bit_length() - 1) // 2
-    symmetric = _is_symmetric(ideal, n)
-    if not symmetric:
-        require_at_most(n, MAX_GENERAL_QUBITS, "qubits in a target without permutation symmetry")
+    symmetric = _checked_symmetry(ideal, n)
     if settings is not None:
         require_at_most(
             settings, MAX_DESIGNED_SETTINGS, "settings to design", "Leave --settings out."
@@ -57,45 +59,92 @@ def optimal_draft(
 
     if terms is not None and (settings is not None or predicted is not None):
         require_at_most(n, MAX_GENERAL_QUBITS, "qubits for --terms together with another goal")
-    coefficients = _pauli_sum(ideal, n, symmetric, terms, settings)
-    codes = np.flatnonzero(coefficients)
-    labels = decode(codes, n)
-    if len(codes) == 1:
-        return None
-    if predicted is None:
-        offered = [] if settings is None else pauli_settings(ideal, n, settings)
-        used = [s for s in offered if np.isin(measured_terms(encode([s]), n), codes[1:]).any()]
-        return Draft(
-            terms=tuple(zip(labels, coefficients[codes], strict=True)), pauli_settings=tuple(used)
-        )
-    cover = pauli_settings(ideal, n, settings) if settings else fewest_settings(labels).settings
+    offered = [] if settings is None else pauli_settings(ideal, n, settings)
+    coefficients = _pauli_sum(ideal, n, symmetric, terms, offered)
+    draft = _terms_draft(coefficients, n, offered)
+    if draft is None or predicted is None:
+        return draft
+    cover = offered or fewest_settings([label for label, _ in draft.terms]).settings
     program = Program(Space(n, symmetric=False), predicted, True, coefficients != 0)
     return _scheme_draft(program, np.array([label_to_setting(label) for label in cover]))
 
 
-def _is_symmetric(state: Array, n: int) -> bool:
-    tensor = state.reshape([4] * n)
+def measured_draft(
+    ideal: Array, predicted: Array | None, axes: Array, sizes: Array, *, terms: int | None
+) -> Draft | None:
+    """Solve as :func:`optimal_draft` does, within settings that are already measured.
+
+    Args:
+        ideal: The target's Pauli vector.
+        predicted: The Pauli vector of the state that was made, or None.
+        axes: The distinct settings.
+        sizes: Their shots, whose shares the evidence is then maximised for.
+        terms: The most Pauli terms, identity included.
+    """
+    n, allowed = axes.shape[1], None
+    symmetric, along_paulis = _checked_symmetry(ideal, n), bool(is_pauli(axes).all())
+    if terms is not None and not along_paulis:
+        raise InputError("--terms needs counts along X, Y and Z only, and these are not. Drop it.")
+    if along_paulis and (predicted is None or terms is not None):
+        offered = [setting_label(axis) or "" for axis in axes]
+        coefficients = _pauli_sum(ideal, n, symmetric, terms, offered)
+        draft = _terms_draft(coefficients, n, offered)
+        if draft is None or predicted is None:
+            return draft
+        allowed = coefficients != 0
+        require_at_most(n, MAX_GENERAL_QUBITS, "qubits for --terms together with another goal")
+    collective = is_collective(axes)
+    if not collective.all():
+        what = "qubits to design for in settings that differ between qubits"
+        require_at_most(n, MAX_GENERAL_QUBITS, what)
+    space = Space(n, symmetric=symmetric and allowed is None and bool(collective.all()))
+    require_at_most(len(axes), MAX_DESIGNED_SCORES >> n, f"settings of {n} qubits to design for")
+    state = (ideal if predicted is None else predicted) @ space.classes
+    shares = None if predicted is None else sizes / sizes.sum()
+    program = Program(space, state, predicted is not None, allowed, shares)
+    return _scheme_draft(program, axes, measured=True)
+
+
+def _checked_symmetry(state: Array, n: int) -> bool:
+    """Tell whether a target is symmetric, and refuse one that is too large not to be."""
+    if not (symmetric := _is_symmetric(state, n)):
+        require_at_most(n, MAX_GENERAL_QUBITS, "qubits in a target without permutation symmetry")
+    return symmetric
+
+
+def _is_symmetric(vector: Array, n: int) -> bool:
+    tensor = vector.reshape([4] * n)
     # Loose enough for a circuit file with rounded angles; the proof does not rely on it.
     return all(np.allclose(tensor, tensor.swapaxes(0, axis), atol=1e-4) for axis in range(1, n))
 
 
+def _terms_draft(coefficients: Array, n: int, offered: list[str]) -> Draft | None:
+    codes = np.flatnonzero(coefficients)
+    if len(codes) == 1:
+        return None
+    used = [s for s in offered if np.isin(measured_terms(encode([s]), n), codes[1:]).any()]
+    terms = zip(decode(codes, n), coefficients[codes], strict=True)
+    return Draft(terms=tuple(terms), pauli_settings=tuple(used))
+
+
 def _pauli_sum(
-    ideal: Array, n: int, symmetric: bool, terms: int | None, settings: int | None
+    ideal: Array, n: int, symmetric: bool, terms: int | None, offered: list[str]
 ) -> Array:
     """Return the 4ⁿ coefficients of the most tolerant witness within the budgets."""
     odd = np.array([label.count("Y") % 2 == 1 for label in decode(np.arange(4**n), n)])
     real = np.allclose(ideal[odd], 0, atol=1e-9)
     measurable = np.ones(4**n)
-    if settings is not None:
-        seen = measured_terms(encode(pauli_settings(ideal, n, settings)), n)
+    if offered:
+        seen = measured_terms(encode(offered), n)
         measurable = np.isin(np.arange(4**n), seen).astype(float)
 
     # A budget of terms may be best spent on whole symmetric classes, or best spent unevenly.
-    symmetries = [True] * (symmetric and settings is None)
+    symmetries = [True] * (symmetric and (n > MAX_GENERAL_QUBITS or _is_symmetric(measurable, n)))
     symmetries += [False] * (not symmetries or (terms is not None and n <= MAX_GENERAL_QUBITS))
     found: list[tuple[Choice, Space]] = []
     for space in (Space(n, symmetric=use, real=real) for use in symmetries):
-        program, allowed = TermProgram(space, ideal @ space.classes), measurable @ space.classes > 0
+        program = TermProgram(space, ideal @ space.classes)
+        allowed = (1 - measurable) @ space.classes == 0
         found.append(
             (choose_terms(program, allowed, terms) if terms else program.sparsest(allowed), space)
         )
@@ -103,19 +152,21 @@ def _pauli_sum(
     return space.classes @ choice.coordinates
 
 
-def _scheme_draft(program: Program, settings: Array) -> Draft | None:
-    """Solve accurately, without the settings that turn out to be of no use."""
+def _scheme_draft(program: Program, settings: Array, *, measured: bool = False) -> Draft | None:
+    """Solve accurately. Settings of little use are left out, unless they are already measured."""
     space = program.space
     accuracy = 1e-6 if space.symmetric else 1e-5 if space.num_qubits < 5 else 1e-4
     # Opposite directions are one setting with its outcomes renamed.
     overlap = np.abs(np.einsum("sqa,tqa->stq", settings, settings)).min(axis=2)
-    settings = settings[~np.tril(overlap > 1 - 1e-6, -1).any(axis=1)]
+    if not measured:
+        settings = settings[~np.tril(overlap > 1 - 1e-6, -1).any(axis=1)]
     solution = program.solve(settings, accuracy)
     if solution.loss > -LEAST_MARGIN:
         return None
     spread = np.ptp(solution.scores, axis=1)
     shares = spread / spread.sum() if solution.shares is None else solution.shares
-    if 0 < (useful := shares >= min(_LEAST_SHARE, shares.max())).sum() < len(settings):
+    useful = shares >= min(_LEAST_SHARE, shares.max())
+    if 0 < useful.sum() < len(settings) and not measured:
         solution = program.solve(settings[useful], accuracy)
     scores = solution.scores
     if program.allowed is not None:

@@ -54,12 +54,14 @@ class Program:
         state: The coordinates of the state to detect, so that ⟨W⟩ is their dot product with W's.
         fewest_shots: Maximise the evidence per shot, instead of the tolerance.
         allowed: Which coordinates may be non-zero; by default, all.
+        shares: The settings' shares of the shots, if they are already fixed.
     """
 
     space: Space
     state: Array
     fewest_shots: bool
     allowed: Array | None = None
+    shares: Array | None = None
 
     def solve(self, settings: Array, accuracy: float, start: Solution | None = None) -> Solution:
         """Return the best scores for these settings."""
@@ -103,7 +105,9 @@ class Program:
         )
         cones = triples.tocsr()[np.arange(3 * count).reshape(3, count).T.ravel()]
         link = sparse.hstack([projectors.T, sparse.csr_array((projectors.shape[1], count + k))])
-        total = sparse.csr_array(np.repeat([0.0, 1.0], [2 * count, k])[None])
+        # Each of these rows must come to 1: the shares' sum, or each over its fixed value.
+        rows = np.ones((1, k)) if self.shares is None else np.diag(1 / self.shares)
+        total = sparse.hstack([sparse.csr_array((len(rows), 2 * count)), rows], format="csr")
         cost = np.concatenate([np.zeros(count), -chances, np.zeros(k)])
         solution = self._run(link, [total, cones], 0 * self.state, cost, 0 * cost, accuracy, warm)
         capital, gains, shares = np.split(solution["x"][-len(cost) :], [count, 2 * count])

@@ -1,0 +1,181 @@
+"""``qwitlab analyse``: a verdict from a run folder, or from counts that were taken elsewhere."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from qwitlab.catalog.states import StateLike
+from qwitlab.catalog.witnesses import WitnessLike, load_witness
+from qwitlab.formats.counts import Dataset, UnlabelledCountsError, read_counts
+from qwitlab.formats.counts_sources import CountsOptions
+from qwitlab.model.defaults import ALPHA
+from qwitlab.model.errors import InputError
+from qwitlab.model.options import checked_alpha
+from qwitlab.model.order import label_to_setting
+from qwitlab.model.shots import Scores, Tally
+from qwitlab.model.witness import Bounds, Witness
+from qwitlab.results.imported import CountsAnalysis
+from qwitlab.schemes.express import Expression, express, missing_settings
+from qwitlab.stats.estimate import Evidence
+from qwitlab.stats.scoring import merge, score_outcomes
+from qwitlab.tuning.imported import imported_strategy
+
+if TYPE_CHECKING:
+    from qwitlab.results.measurement import Measurement
+
+_SYMMETRISED = "that readout was symmetrised (one-sided errors can fake entanglement)"
+_ASSUMPTIONS = (
+    "that the state did not drift between settings",
+    "that the shots are independent, raw and along the stated axes",
+    "that the witness and the number of shots were chosen before seeing them",
+)
+
+
+@overload
+def analyse(
+    run: str | PathLike[str], *, alpha: float | None = None, mitigate: bool = False
+) -> Measurement: ...
+@overload
+def analyse(*, witness: WitnessLike, counts: Any, **options: Any) -> CountsAnalysis: ...
+def analyse(  # type: ignore[misc]
+    run: str | PathLike[str] | None = None,
+    *,
+    witness: WitnessLike | None = None,
+    counts: Any = None,
+    settings: Any = None,
+    target: StateLike | None = None,
+    bit_order: str | None = None,
+    label_order: str | None = None,
+    shots_per_setting: int | None = None,
+    decimal_keys: bool = False,
+    register: str | None = None,
+    alpha: float | None = None,
+    mitigate: bool = False,
+) -> Measurement | CountsAnalysis:
+    """Give a verdict from a run folder, or from a witness and counts that were taken elsewhere.
+
+    The witness is expressed in whatever was measured, with weights that do not depend on the
+    outcomes.
+
+    Args:
+        run: A run folder. Give either this, or ``witness`` and ``counts``.
+        witness: A name from ``qwitlab list``, a JSON or CSV file, or a ``SparsePauliOp``.
+        counts: A JSON or CSV file; a dict from settings to counts, per-shot lists or
+            ``BitArray`` objects; a list of ``{"setting": …, "counts": …}``; or a Sampler's result.
+        settings: For results that do not name theirs: a list, labels between commas, or a file
+            such as an export's manifest.
+        target: The intended state, if the witness has none. It only tunes the test.
+        bit_order: Where qubit 0 is in outcomes: ``q0-right`` (Qiskit's, the default) or
+            ``q0-left``.
+        label_order: Likewise, in the labels of settings.
+        shots_per_setting: The shots behind each setting's probabilities.
+        decimal_keys: Whether outcomes are decimal numbers, so that "10" is ten.
+        register: The classical register to read from a Sampler's result. By default, all.
+        alpha: The accepted chance of a false verdict. By default the run's own, or 0.001.
+        mitigate: For a run, add a readout-mitigated estimate. It never changes the verdict.
+
+    Raises:
+        InputError: If the counts are malformed or ambiguous, or do not determine ⟨W⟩.
+
+    >>> counts = {"ZZZ": {"000": 48, "111": 50, "010": 2}, "XXX": {"000": 46, "011": 51, "001": 3}}
+    >>> result = analyse(witness="ghz3_2setting", counts=counts)
+    >>> print(result.verdict, round(result.value, 2))
+    genuine -0.9
+    """
+    options = CountsOptions(
+        settings=settings,
+        bit_order=bit_order,
+        label_order=label_order,
+        shots_per_setting=shots_per_setting,
+        decimal_keys=decimal_keys,
+        register=register,
+    )
+    if run is not None:
+        given = {"witness": witness, "counts": counts, "target": target} | vars(options)
+        extra = [key for key, value in given.items() if value is not None and value is not False]
+        if extra or Path(run).is_file():
+            start = f"--{extra[0].replace('_', '-')} is not for" if extra else f"{run} is not"
+            raise InputError(
+                f"{start} a run folder. Use either `analyse RUN`, or "
+                "`analyse --witness W --counts FILE`."
+            )
+        # Reading a run loads the simulator, which counts do not need.
+        from qwitlab.workflows.analysis import analyse_run
+
+        return analyse_run(run, alpha=alpha, mitigate=mitigate)
+    if witness is None or counts is None:
+        raise InputError("nothing to analyse. Give a run folder, or both --witness and --counts.")
+    if mitigate:
+        raise InputError(
+            "--mitigate needs a run folder: counts carry no readout calibration. Leave it out."
+        )
+    level = ALPHA if alpha is None else checked_alpha(alpha)
+    proven = load_witness(witness, target=target)
+    try:
+        data = read_counts(counts, proven.num_qubits, options)
+    except UnlabelledCountsError as error:
+        along_z = label_to_setting("Z" * proven.num_qubits)[None]
+        raise InputError(
+            f"{error} Z alone can never show entanglement. {missing_settings(proven, along_z)}"
+        ) from None
+    return _conclude(proven, data, level)
+
+
+def _conclude(witness: Witness, data: Dataset, alpha: float) -> CountsAnalysis:
+    # Everything but the scores themselves is settled before an outcome is looked at.
+    expression = express(witness, data.settings, data.sizes)
+    scheme, residual = expression.scheme, expression.residual
+    strategy = imported_strategy(witness, scheme, expression.sizes)
+    bounds = Bounds(witness.bounds.biseparable - residual, witness.bounds.separable - residual)
+    estimate = Evidence(scheme, strategy, _scores(expression, data.tally)).estimate(bounds, alpha)
+    low, high = estimate.interval
+
+    notes = list(data.notes)
+    if expression.num_starved:
+        notes.append(f"{expression.num_starved:,} settings with only one shot were left out.")
+    if residual > 1e-6 * scheme.scale:
+        notes.append(
+            f"The directions give the witness only to within {residual:.2g}, so the threshold is "
+            "lowered and the interval widened by that much."
+        )
+    bit_order, label_order = (
+        "q0-left" if data.options.q0_left(order) else "q0-right"
+        for order in ("bit_order", "label_order")
+    )
+    return CountsAnalysis(
+        **vars(replace(estimate, interval=(low - residual, high + residual))),
+        witness=witness.name,
+        counts=data.name,
+        num_qubits=witness.num_qubits,
+        shots=int(data.sizes.sum()),
+        num_settings=expression.num_measured,
+        shots_used=int(expression.sizes.sum()),
+        settings_used=len(expression.sizes),
+        bit_order=bit_order,
+        label_order=label_order,
+        residual=residual,
+        assumptions=(_SYMMETRISED,) * (not _is_symmetrised(expression, data)) + _ASSUMPTIONS,
+        notes=tuple(notes),
+    )
+
+
+def _scores(expression: Expression, tally: Tally) -> Scores:
+    if not (kept := expression.setting[tally.setting] >= 0).all():
+        tally = tally[kept]
+    bits = tally.bits ^ expression.flips[tally.setting] if expression.flips.any() else tally.bits
+    aligned = Tally(expression.setting[tally.setting], bits, tally.count)
+    return Scores(aligned.setting, score_outcomes(expression.scheme, aligned), aligned.count)
+
+
+def _is_symmetrised(expression: Expression, data: Dataset) -> bool:
+    """Tell whether each setting was read equally often with every pattern of opposite axes."""
+    patterns = merge(
+        Tally(expression.setting, expression.flips, data.sizes)[expression.setting >= 0]
+    )
+    shares = patterns.count / expression.sizes[patterns.setting]
+    return bool(np.all(shares <= 1.001 * 2.0 ** -data.settings.shape[1]))
