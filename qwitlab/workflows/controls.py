@@ -69,17 +69,15 @@ def control_trials(
     ]
     for index, (role, recipe) in enumerate(zip(roles, recipes, strict=True), 1):
         weights = rng.dirichlet([_DIRICHLET] * len(recipe)).tolist() if len(recipe) > 1 else [1.0]
-        drawn = [
-            (circuits[shape], w, *next(pools[shape]))
-            for shape, w in zip(recipe, weights, strict=True)
-        ]
-        ideal = sum(weight * value for _, weight, _, value in drawn)
+        drawn = [next(pools[shape]) for shape in recipe]
+        ideal = float(np.dot(weights, [value for _, value in drawn]))
         name = (
             f"mixture {index}"
             if role == "mixture"
             else f"state {index} on {_name(shapes[recipe[0]])}"
         )
-        components = tuple(Component(circuit, w, values) for circuit, w, values, _ in drawn)
+        parts = zip(recipe, weights, drawn, strict=True)
+        components = tuple(Component(circuits[shape], w, values) for shape, w, (values, _) in parts)
         trials.append(Trial(name, role, procedure, components, {"ideal": ideal}))
     return trials
 
