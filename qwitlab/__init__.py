@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from qwitlab.model.errors import QwitlabError as QwitlabError
     from qwitlab.model.estimate import Verdict as Verdict
     from qwitlab.model.witness import Witness as Witness
+    from qwitlab.reporting.result import Report as Report
     from qwitlab.results.audit import Audit as Audit
     from qwitlab.results.design import Design as Design
     from qwitlab.results.measurement import Measurement as Measurement
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from qwitlab.workflows.importing import analyse as analyse
     from qwitlab.workflows.listing import catalogue as catalogue
     from qwitlab.workflows.measuring import measure as measure
+    from qwitlab.workflows.reporting import report as report
     from qwitlab.workflows.shot_planning import plan as plan
     from qwitlab.workflows.sweeping import sweep as sweep
     from qwitlab.workflows.verifying import verify as verify
@@ -56,6 +58,8 @@ _HOMES = {
     "load_witness": "catalog.witnesses",
     "measure": "workflows.measuring",
     "save_witness": "catalog.witnesses",
+    "report": "workflows.reporting",
+    "Report": "reporting.result",
 }
 __all__ = ["design", *_HOMES]
 
