@@ -35,11 +35,6 @@ label_order = click.option(
 @click.option("--decimal-keys", is_flag=True, help='Outcomes are decimal numbers: "10" is ten.')
 @click.option("--register", metavar="NAME", help="Read only this register of a Sampler result.")
 @click.option("--alpha", type=float, help=f"{shared.ALPHA_HELP}  [default: the run's, or {ALPHA}]")
-@click.option(
-    "--mitigate",
-    is_flag=True,
-    help="Add a readout-mitigated estimate; it never changes the verdict. For run folders only.",
-)
 def _analyse(**options: Any) -> Any:
     """Give a verdict from a saved run, or from your own counts."""
     return qwitlab.analyse(**options)

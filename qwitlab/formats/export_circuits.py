@@ -8,8 +8,8 @@ import numpy as np
 from qiskit import ClassicalRegister, QuantumCircuit, qasm2, qasm3
 from qiskit.circuit.library import U3Gate
 
-from qwitlab.formats.counts_settings import write_setting
-from qwitlab.formats.counts_sources import VERSION
+from qwitlab.formats.counts.settings import write_setting
+from qwitlab.formats.counts.sources import VERSION
 from qwitlab.model.errors import InputError
 from qwitlab.model.order import Array, polar_angles
 from qwitlab.model.witness import State

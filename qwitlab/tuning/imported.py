@@ -10,7 +10,7 @@ from qwitlab.model.order import Array
 from qwitlab.model.plan import Strategy
 from qwitlab.model.scheme import Scheme
 from qwitlab.model.witness import Witness
-from qwitlab.schemes.express_parity import ParityWitness, ghz_probabilities
+from qwitlab.schemes.express.parity import ParityWitness, ghz_probabilities
 from qwitlab.schemes.forecast import forecast, state_vector
 from qwitlab.stats.estimate import noise_tolerance
 from qwitlab.stats.strategy import choose_strategy

@@ -5,12 +5,12 @@ from typing import Any
 from qwitlab.catalog.families import KINDS
 from qwitlab.catalog.witnesses import load_witness
 from qwitlab.design.optimal.drafting import MAX_GENERAL_QUBITS
-from qwitlab.formats.counts import read_settings
+from qwitlab.formats.counts.dataset import read_settings
 from qwitlab.model.errors import InputError
 from qwitlab.model.limits import MAX_PROVEN_QUBITS, MAX_SETTINGS, require_at_most
 from qwitlab.model.order import Array
 from qwitlab.model.witness import State, Witness
-from qwitlab.schemes.express import express
+from qwitlab.schemes.express.expression import express
 from qwitlab.schemes.express_axes import is_collective, is_pauli, merge_axes
 from qwitlab.schemes.rows import MIN_SHOTS_PER_SETTING
 from qwitlab.tuning.ideal import ideal_performance

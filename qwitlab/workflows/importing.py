@@ -11,8 +11,8 @@ import numpy as np
 
 from qwitlab.catalog.states import StateLike
 from qwitlab.catalog.witnesses import WitnessLike, load_witness
-from qwitlab.formats.counts import Dataset, UnlabelledCountsError, read_counts
-from qwitlab.formats.counts_sources import CountsOptions
+from qwitlab.formats.counts.dataset import Dataset, UnlabelledCountsError, read_counts
+from qwitlab.formats.counts.sources import CountsOptions
 from qwitlab.model.defaults import ALPHA
 from qwitlab.model.errors import InputError
 from qwitlab.model.options import checked_alpha
@@ -20,7 +20,7 @@ from qwitlab.model.order import label_to_setting
 from qwitlab.model.shots import Scores, Tally
 from qwitlab.model.witness import Bounds, Witness
 from qwitlab.results.imported import CountsAnalysis
-from qwitlab.schemes.express import Expression, express, missing_settings
+from qwitlab.schemes.express.expression import Expression, express, missing_settings
 from qwitlab.stats.estimate import Evidence
 from qwitlab.stats.scoring import merge, score_outcomes
 from qwitlab.tuning.imported import imported_strategy
@@ -37,9 +37,7 @@ _ASSUMPTIONS = (
 
 
 @overload
-def analyse(
-    run: str | PathLike[str], *, alpha: float | None = None, mitigate: bool = False
-) -> Measurement: ...
+def analyse(run: str | PathLike[str], *, alpha: float | None = None) -> Measurement: ...
 @overload
 def analyse(*, witness: WitnessLike, counts: Any, **options: Any) -> CountsAnalysis: ...
 def analyse(  # type: ignore[misc]
@@ -55,7 +53,6 @@ def analyse(  # type: ignore[misc]
     decimal_keys: bool = False,
     register: str | None = None,
     alpha: float | None = None,
-    mitigate: bool = False,
 ) -> Measurement | CountsAnalysis:
     """Give a verdict from a run folder, or from a witness and counts that were taken elsewhere.
 
@@ -77,7 +74,6 @@ def analyse(  # type: ignore[misc]
         decimal_keys: Whether outcomes are decimal numbers, so that "10" is ten.
         register: The classical register to read from a Sampler's result. By default, all.
         alpha: The accepted chance of a false verdict. By default the run's own, or 0.001.
-        mitigate: For a run, add a readout-mitigated estimate. It never changes the verdict.
 
     Raises:
         InputError: If the counts are malformed or ambiguous, or do not determine ⟨W⟩.
@@ -107,13 +103,9 @@ def analyse(  # type: ignore[misc]
         # Reading a run loads the simulator, which counts do not need.
         from qwitlab.workflows.analysis import analyse_run
 
-        return analyse_run(run, alpha=alpha, mitigate=mitigate)
+        return analyse_run(run, alpha=alpha)
     if witness is None or counts is None:
         raise InputError("nothing to analyse. Give a run folder, or both --witness and --counts.")
-    if mitigate:
-        raise InputError(
-            "--mitigate needs a run folder: counts carry no readout calibration. Leave it out."
-        )
     level = ALPHA if alpha is None else checked_alpha(alpha)
     proven = load_witness(witness, target=target)
     try:

@@ -7,14 +7,14 @@ from zlib import crc32
 
 import numpy as np
 
-from qwitlab.formats.counts_batch import excerpt, require_room
-from qwitlab.formats.counts_outcomes import parse_outcomes
-from qwitlab.formats.counts_settings import parse_setting
-from qwitlab.formats.counts_sources import CountsOptions, Source
-from qwitlab.formats.counts_weights import is_copy, parse_weights, whole_counts
+from qwitlab.formats.counts.batch import excerpt, require_room
+from qwitlab.formats.counts.outcomes import parse_outcomes
+from qwitlab.formats.counts.settings import parse_setting
+from qwitlab.formats.counts.sources import CountsOptions, Source
+from qwitlab.formats.counts.weights import is_copy, parse_weights, whole_counts
 from qwitlab.model.errors import InputError
 from qwitlab.model.limits import MAX_SHOTS, require_at_most
-from qwitlab.model.order import Array, bits_to_strings, setting_label
+from qwitlab.model.order import Array
 from qwitlab.model.shots import Tally
 
 
@@ -110,13 +110,3 @@ def _settings(source: Source, num_qubits: int) -> Array:
     return np.array(
         [parse_setting(b.setting, num_qubits, source.name, reverse=reverse) for b in source.batches]
     )
-
-
-def encode_counts(settings: Array, tally: Tally) -> list[dict[str, Any]]:
-    """Return a merged tally as plain data. A setting along X, Y and Z is written as its label."""
-    content = []
-    for index, setting in enumerate(settings):
-        own = tally[slice(*np.searchsorted(tally.setting, [index, index + 1]))]
-        counts = dict(zip(bits_to_strings(own.bits), own.count.tolist(), strict=True))
-        content.append({"setting": setting_label(setting) or setting.tolist(), "counts": counts})
-    return content

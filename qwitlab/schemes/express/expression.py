@@ -16,6 +16,8 @@ from qwitlab.model.scheme import OnesScore, Scheme
 from qwitlab.model.witness import Witness
 from qwitlab.schemes.collective import fit_collective, krawtchouk
 from qwitlab.schemes.cover import fewest_settings
+from qwitlab.schemes.express.parity import ParityWitness
+from qwitlab.schemes.express.terms import fit_terms
 from qwitlab.schemes.express_axes import (
     Fit,
     compare,
@@ -24,8 +26,6 @@ from qwitlab.schemes.express_axes import (
     is_pauli,
     merge_axes,
 )
-from qwitlab.schemes.express_parity import ParityWitness
-from qwitlab.schemes.express_terms import fit_terms
 from qwitlab.schemes.pauli import scheme_of, scheme_operator
 from qwitlab.schemes.rows import MIN_SHOTS_PER_SETTING
 from qwitlab.schemes.terms import encode, measured_terms

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from qwitlab.formats.counts_batch import Batch, excerpt
+from qwitlab.formats.counts.batch import Batch, excerpt
 from qwitlab.model.errors import InputError
 from qwitlab.model.limits import MAX_SHOTS
 from qwitlab.model.order import Array

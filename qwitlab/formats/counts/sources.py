@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from qwitlab.formats.counts_batch import MAX_BATCHES, MAX_COUNTS_BYTES, Batch, excerpt
-from qwitlab.formats.counts_outcomes import spell
-from qwitlab.formats.counts_sampler import SamplerReader, backend_batches, is_sampled
-from qwitlab.formats.counts_settings import is_setting
-from qwitlab.formats.counts_table import group_rows, read_counts_table
+from qwitlab.formats.counts.batch import MAX_BATCHES, MAX_COUNTS_BYTES, Batch, excerpt
+from qwitlab.formats.counts.outcomes import spell
+from qwitlab.formats.counts.sampler import SamplerReader, backend_batches, is_sampled
+from qwitlab.formats.counts.settings import is_setting
+from qwitlab.formats.counts.table import group_rows, read_counts_table
 from qwitlab.formats.files import read_json, read_text, require_version, well_formed
 from qwitlab.model.errors import InputError
 from qwitlab.model.limits import require_at_most

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from qwitlab.formats.counts_batch import (
+from qwitlab.formats.counts.batch import (
     MAX_BATCHES,
     MAX_BITS,
     MAX_ENTRIES,
@@ -22,7 +22,7 @@ from qwitlab.formats.counts_batch import (
     excerpt,
     require_room,
 )
-from qwitlab.formats.counts_outcomes import spell
+from qwitlab.formats.counts.outcomes import spell
 from qwitlab.model.errors import InputError
 from qwitlab.model.limits import require_at_most
 from qwitlab.model.order import Array

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from qwitlab.formats.counts_batch import excerpt
+from qwitlab.formats.counts.batch import excerpt
 from qwitlab.model.errors import InputError
 from qwitlab.model.order import Array
 

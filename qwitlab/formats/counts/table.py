@@ -7,8 +7,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from qwitlab.formats.counts_batch import MAX_BATCHES, MAX_COUNTS_BYTES, Batch
-from qwitlab.formats.counts_settings import is_setting
+from qwitlab.formats.counts.batch import MAX_BATCHES, MAX_COUNTS_BYTES, Batch
+from qwitlab.formats.counts.settings import is_setting
 from qwitlab.formats.table import Table, read_table
 
 _COLUMNS = (
