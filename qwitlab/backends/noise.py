@@ -2,18 +2,16 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from math import inf
+from functools import lru_cache
 
 from qiskit import QuantumCircuit
 from qiskit.circuit import Delay
 from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.transpiler import InstructionProperties, QubitProperties, Target
-from qiskit_aer.noise import NoiseModel, QuantumError, ReadoutError, RelaxationNoisePass
+from qiskit_aer.noise import NoiseModel, QuantumError, ReadoutError, thermal_relaxation_error
 from qiskit_aer.noise.device import basic_device_gate_errors
 
-from qwitlab.model.calibration import Calibration
-
-GateErrors = dict[tuple[str, tuple[int, ...]], QuantumError]
+from qwitlab.model.calibration import Calibration, GateNoise, QubitNoise
 
 
 def build_target(calibration: Calibration) -> Target:
@@ -40,27 +38,44 @@ def build_target(calibration: Calibration) -> Target:
     return target
 
 
-def gate_errors(calibration: Calibration, circuits: Collection[QuantumCircuit]) -> GateErrors:
-    """Return the channel that follows each noisy gate of these circuits.
+@lru_cache(maxsize=1024)
+def gate_error(gate: GateNoise, qubits: tuple[QubitNoise, ...]) -> QuantumError | None:
+    """Return the channel that follows a gate on these qubits, if it is noisy.
 
     It is relaxation over the gate's duration, plus the depolarising noise that brings the total
-    to the reported error. Building it for unused gates would take most of a run's time.
+    to the reported error.
+    """
+    alone = Calibration("", None, qubits, (replace(gate, qubits=tuple(range(len(qubits)))),))
+    errors = basic_device_gate_errors(target=build_target(alone))
+    return next((error for _, _, error in errors if not error.ideal()), None)
+
+
+@lru_cache(maxsize=4096)
+def idle_error(qubit: QubitNoise, seconds: float) -> QuantumError:
+    """Return the T1 and T2 decay of a waiting qubit."""
+    return thermal_relaxation_error(*qubit.times, seconds)
+
+
+def delay_seconds(delay: Delay, calibration: Calibration) -> float:
+    """Return the length of a scheduled delay, which is in the device's unit if it has one."""
+    return delay.duration * (calibration.dt or 1)
+
+
+def noise_model(calibration: Calibration, circuits: Collection[QuantumCircuit]) -> NoiseModel:
+    """Return Aer's model of these circuits' gates, and of readout, which is asymmetric.
+
+    Building it for unused gates too would take most of a run's time.
     """
     used = {
         (instruction.name, tuple(circuit.find_bit(qubit).index for qubit in instruction.qubits))
         for circuit in circuits
         for instruction in circuit.data
     }
-    gates = tuple(gate for gate in calibration.gates if (gate.name, gate.qubits) in used)
-    errors = basic_device_gate_errors(target=build_target(replace(calibration, gates=gates)))
-    return {(name, qubits): error for name, qubits, error in errors if not error.ideal()}
-
-
-def noise_model(calibration: Calibration, errors: GateErrors) -> NoiseModel:
-    """Return Aer's model of the gate errors and of readout, which is asymmetric."""
     model = NoiseModel()
-    for (name, qubits), error in errors.items():
-        model.add_quantum_error(error, name, qubits)
+    for gate in (gate for gate in calibration.gates if (gate.name, gate.qubits) in used):
+        error = gate_error(gate, tuple(calibration.qubits[wire] for wire in gate.qubits))
+        if error is not None:
+            model.add_quantum_error(error, gate.name, gate.qubits)
     for index, qubit in enumerate(calibration.qubits):
         up, down = qubit.p1_given_0, qubit.p0_given_1
         model.add_readout_error(ReadoutError([[1 - up, up], [down, 1 - down]]), [index])
@@ -68,8 +83,11 @@ def noise_model(calibration: Calibration, errors: GateErrors) -> NoiseModel:
 
 
 def relax_while_idle(circuit: QuantumCircuit, calibration: Calibration) -> QuantumCircuit:
-    """Follow each delay with T1 and T2 decay."""
-    t1s = [qubit.t1 or inf for qubit in calibration.qubits]
-    # Measured T2 values sometimes exceed 2·T1, which no channel can do.
-    t2s = [min(qubit.t2 or inf, 2 * t1) for qubit, t1 in zip(calibration.qubits, t1s, strict=True)]
-    return RelaxationNoisePass(t1s, t2s, calibration.dt, op_types=Delay)(circuit)
+    """Replace each delay with its decay."""
+    relaxed = circuit.copy_empty_like()
+    for op in circuit.data:
+        if op.name != "delay":
+            relaxed.append(op)
+        elif (qubit := calibration.qubits[circuit.find_bit(op.qubits[0]).index]).t1 or qubit.t2:
+            relaxed.append(idle_error(qubit, delay_seconds(op.operation, calibration)), op.qubits)
+    return relaxed

@@ -1,7 +1,7 @@
 """Turn the parts of a device's noise up and down separately."""
 
 from dataclasses import replace
-from math import exp, inf, prod
+from math import exp, prod
 
 from qwitlab.model.calibration import Calibration, GateNoise, NoiseScale, QubitNoise
 
@@ -36,10 +36,8 @@ def _relaxation_error(gate: GateNoise, qubits: tuple[QubitNoise, ...]) -> float:
     """Return the average infidelity of T1 and T2 decay over the gate's duration."""
 
     def process_fidelity(qubit: QubitNoise) -> float:
-        t1 = qubit.t1 or inf
-        return (
-            1 + exp(-gate.duration / t1) + 2 * exp(-gate.duration / min(qubit.t2 or inf, 2 * t1))
-        ) / 4
+        t1, t2 = qubit.times
+        return (1 + exp(-gate.duration / t1) + 2 * exp(-gate.duration / t2)) / 4
 
     size = 2 ** len(gate.qubits)
     return (1 - prod(process_fidelity(qubits[q]) for q in gate.qubits)) * size / (size + 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import inf
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,12 @@ class QubitNoise:
     t2: float | None
     p1_given_0: float
     p0_given_1: float
+
+    @property
+    def times(self) -> tuple[float, float]:
+        """T1 and T2 as a channel can have them. A measured T2 sometimes exceeds 2·T1."""
+        t1 = self.t1 or inf
+        return t1, min(self.t2 or inf, 2 * t1)
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit
@@ -8,8 +10,10 @@ from qiskit_aer import AerSimulator
 from qiskit_ibm_runtime.fake_provider import FakeManilaV2
 
 import qwitlab
-from qwitlab.backends import sampling
+from qwitlab.backends import sampling, simulator
 from qwitlab.backends.resolve import load_backend
+from qwitlab.backends.transfer import evolve_template
+from qwitlab.circuits.patch import Patch
 from qwitlab.model.order import outcome_index
 
 from dense import expectation, lopsided_circuit, projectors, random_operator
@@ -145,3 +149,18 @@ def test_finished_jobs_are_kept_when_a_later_one_fails(tmp_path):
     result = qwitlab.measure("w4_28", resumed, out=tmp_path / "run")
     assert sum(size * options["shots"] for size, options in resumed.jobs) == 20_000 - kept
     assert result.value == qwitlab.measure("w4_28", recording(), seed=1).value
+
+
+@pytest.mark.parametrize("backend", ["fake_torino", "fake_sherbrooke", "fake_manila"])
+def test_batched_templates_equal_aers_density_matrix(backend):
+    device = load_backend(backend, 4)
+    patch = Patch(qwitlab.load_state("w4").circuit, device.target, idle_delays=True)
+    placement = patch.product([(2,), (0, 1, 3)])
+    calibration, circuit = device.record(placement.layout).calibration, placement.preparation
+    values = np.random.default_rng(0).uniform(-3, 3, (2, circuit.num_parameters))
+    batched = evolve_template(circuit, values, placement.measured, calibration)
+    for row, vector in zip(values, batched, strict=True):
+        bound = replace(placement, preparation=circuit.assign_parameters(row))
+        by_aer = simulator._evolve(bound, np.zeros((1, 0)), calibration)[0]
+        # Aer drops Kraus operators of tiny weight, which leaves even its trace 1e-8 short of 1.
+        assert by_aer == pytest.approx(vector, abs=1e-7)
