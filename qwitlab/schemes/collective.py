@@ -7,6 +7,7 @@ import numpy as np
 
 from qwitlab.model.order import Array
 from qwitlab.model.scheme import OnesScore, Scheme
+from qwitlab.model.spin import dicke_states_along
 
 
 def direction(theta: float, phi: float) -> Array:
@@ -18,6 +19,27 @@ def collective_scheme(directions: Array, values: Array, offset: float) -> Scheme
     """Build a scheme from directions (settings, 3) and scores by number of ones (settings, n+1)."""
     settings = np.repeat(np.asarray(directions)[:, None], len(values[0]) - 1, axis=1)
     return Scheme(settings, tuple(OnesScore(np.asarray(row, float)) for row in values), offset)
+
+
+def collective_directions(scheme: Scheme) -> Array | None:
+    """Return each setting's one direction, or None if the scheme tells any qubits apart."""
+    by_ones = all(isinstance(score, OnesScore) for score in scheme.scores)
+    shared = bool(np.all(scheme.settings == scheme.settings[:, :1]))
+    return scheme.settings[:, 0] if by_ones and shared else None
+
+
+def dicke_distribution(num_qubits: int, ones: int, directions: Array) -> Array:
+    """Return the chances of reading 0 to n ones from a Dicke state, at any size.
+
+    Args:
+        num_qubits: Its size.
+        ones: Its excitations; 1 for a W state.
+        directions: Shape (..., 3). Every qubit is read along the same one.
+
+    >>> dicke_distribution(3, 1, direction(np.pi / 2, 0)).round(3).tolist()
+    [0.375, 0.125, 0.125, 0.375]
+    """
+    return np.abs(dicke_states_along(directions, num_qubits)[..., ones, :]) ** 2
 
 
 def krawtchouk(num_qubits: int, order: int, ones: int) -> int:
