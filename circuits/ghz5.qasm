@@ -4,6 +4,6 @@ include "qelib1.inc";
 qreg q[5];
 h q[2];
 cx q[2],q[3];
-cx q[3],q[4];
 cx q[2],q[1];
 cx q[1],q[0];
+cx q[3],q[4];

@@ -1,9 +1,9 @@
 """Turn the parts of a device's noise up and down separately."""
 
 from dataclasses import replace
-from math import exp, prod
 
-from qwitlab.model.calibration import Calibration, GateNoise, NoiseScale, QubitNoise
+from qwitlab.backends.channels import Channel
+from qwitlab.model.calibration import Calibration, NoiseScale, QubitNoise
 
 
 def scale_noise(calibration: Calibration, scale: NoiseScale) -> Calibration:
@@ -25,19 +25,7 @@ def scale_noise(calibration: Calibration, scale: NoiseScale) -> Calibration:
     )
     gates = []
     for gate in calibration.gates:
-        rest = max(gate.error - _relaxation_error(gate, calibration.qubits), 0)
-        gates.append(
-            replace(gate, error=min(scale.gate * rest + _relaxation_error(gate, qubits), 1))
-        )
+        before, after = (Channel.after(gate, q).decay_error for q in (calibration.qubits, qubits))
+        error = scale.gate * max(gate.error - before, 0) + after
+        gates.append(replace(gate, error=min(error, 1)))
     return replace(calibration, qubits=qubits, gates=tuple(gates))
-
-
-def _relaxation_error(gate: GateNoise, qubits: tuple[QubitNoise, ...]) -> float:
-    """Return the average infidelity of T1 and T2 decay over the gate's duration."""
-
-    def process_fidelity(qubit: QubitNoise) -> float:
-        t1, t2 = qubit.times
-        return (1 + exp(-gate.duration / t1) + 2 * exp(-gate.duration / t2)) / 4
-
-    size = 2 ** len(gate.qubits)
-    return (1 - prod(process_fidelity(qubits[q]) for q in gate.qubits)) * size / (size + 1)

@@ -1,4 +1,4 @@
-"""Aer, with the noise of a calibration on the qubits in use."""
+"""Simulate the noise of a calibration, by the method that suits the circuit."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,25 +7,33 @@ from qiskit.transpiler import Target
 from qiskit_aer import AerSimulator
 
 from qwitlab.backends.device import Workload
-from qwitlab.backends.jobs import MAX_CIRCUITS, run_rows
-from qwitlab.backends.noise import build_target, noise_model, relax_while_idle
+from qwitlab.backends.jobs import run_rows
+from qwitlab.backends.noise import build_target, readout_model, with_noise
 from qwitlab.backends.sampling import pauli_vector, sample
 from qwitlab.backends.scaling import scale_noise
+from qwitlab.backends.stabiliser import sample_clifford
+from qwitlab.backends.stream import MAX_IN_PLAY, sample_stream, schedule
 from qwitlab.backends.transfer import evolve_template, readout_effects
+from qwitlab.circuits.clifford import is_clifford
 from qwitlab.circuits.placement import Placement, measurement_angles
 from qwitlab.model.calibration import BackendRecord, Calibration
-from qwitlab.model.limits import MAX_DENSITY_QUBITS
+from qwitlab.model.limits import MAX_DENSITY_QUBITS, MAX_SIMULATED_QUBITS, require_at_most
 from qwitlab.model.order import Array, apply_local
 from qwitlab.model.shots import Counts, Job
 
-_MAX_SAMPLED_ROWS = 500_000
+DENSITY = "Aer density_matrix"
+STIM = "Stim, with T1 decay approximated by its Pauli twirl"
+STREAM = "density matrices of the few qubits in play at a time"
+TRAJECTORIES = "Aer matrix_product_state"
+_MAX_ROWS = {DENSITY: 500_000, STIM: 4096, STREAM: 20_000, TRAJECTORIES: 512}
 
 
 class Simulator:
     """A :class:`~qwitlab.backends.device.Device` that follows a calibration.
 
     Small states are evolved once as a density matrix, which every setting then samples. Larger
-    ones run shot by shot as matrix product states. Neither method approximates.
+    ones go to Stim if their preparation is a Clifford circuit, are streamed if it is thin, and
+    otherwise run shot by shot as matrix product states. Only the path through Stim approximates.
     """
 
     idle_delays = True
@@ -41,13 +49,13 @@ class Simulator:
 
     def max_rows(self, placement: Placement) -> int:
         """Return how many different circuits it can reasonably run for one state."""
-        return _MAX_SAMPLED_ROWS if _method(placement) == "density_matrix" else MAX_CIRCUITS
+        return _MAX_ROWS[_method(placement)]
 
     def method(self, placement: Placement) -> str:
         """Say how it would produce this circuit's shots."""
         if placement.preparation.parameters:
-            return "Aer's noise channels, as transfer matrices"
-        return f"Aer {_method(placement)}"
+            return "Pauli transfer matrices"
+        return _method(placement)
 
     def record(self, layout: Sequence[int]) -> BackendRecord:
         """Describe it, on these qubits, for the run folder."""
@@ -60,23 +68,12 @@ class Simulator:
         calibration = self.calibration.restrict(first.layout)
         if workload.noise_scale:
             calibration = scale_noise(calibration, workload.noise_scale)
-        if _method(first) != "density_matrix":
-            model = noise_model(calibration, [p.circuit() for p in placements.values()])
-            aer = AerSimulator(method=_method(first), noise_model=model)
-            noisy = {k: relax_while_idle(p.circuit(), calibration) for k, p in placements.items()}
-            yield Job(Counts.join([job.counts for job in run_rows(aer, noisy, workload, rng)]))
-            return
-
-        n = len(first.measured)
-        vectors = np.empty((len(workload.states), 4**n))
-        effects = np.empty((len(workload.shots), n, 4))
-        circuit_of = np.array([state.circuit for state in workload.states])
-        for index, placement in placements.items():
-            states, rows = np.flatnonzero(circuit_of == index), circuit_of[workload.state] == index
-            values = np.array([workload.states[k].values for k in states.tolist()])
-            vectors[states] = _evolve(placement, values, calibration)
-            effects[rows] = readout_effects(workload.angles[rows], placement.measured, calibration)
-        yield Job(sample(vectors, workload.state, effects, workload.shots, rng))
+        methods = {_method(placement) for placement in placements.values()}
+        if TRAJECTORIES in methods:
+            counts = _shot_by_shot(workload, calibration, rng)
+        else:
+            counts = (_by_density if DENSITY in methods else _wide)(workload, calibration, rng)
+        yield Job(counts)
 
 
 def seen_state(placement: Placement, calibration: Calibration) -> Array:
@@ -92,15 +89,59 @@ def seen_state(placement: Placement, calibration: Calibration) -> Array:
 
 
 def _method(placement: Placement) -> str:
-    small = len(placement.layout) <= MAX_DENSITY_QUBITS
-    return "density_matrix" if small else "matrix_product_state"
+    if len(placement.layout) <= MAX_DENSITY_QUBITS:
+        return DENSITY
+    if is_clifford(placement.preparation):
+        return STIM
+    if schedule(placement.preparation)[1] <= MAX_IN_PLAY:
+        return STREAM
+    what = "qubits to simulate, in a deep circuit that is not a Clifford circuit"
+    require_at_most(len(placement.layout), MAX_SIMULATED_QUBITS, what)
+    return TRAJECTORIES
+
+
+def _by_circuit(workload: Workload) -> Iterator[tuple[Placement, Array, Array]]:
+    """Yield each circuit with the indices of its states and of its rows."""
+    circuit_of = np.array([state.circuit for state in workload.states])
+    for index, placement in workload.circuits.items():
+        own = circuit_of == index
+        yield placement, np.flatnonzero(own), np.flatnonzero(own[workload.state])
+
+
+def _by_density(workload: Workload, calibration: Calibration, rng: np.random.Generator) -> Counts:
+    n = workload.angles.shape[1] // 2
+    vectors, effects = np.empty((len(workload.states), 4**n)), np.empty((len(workload.shots), n, 4))
+    for placement, states, rows in _by_circuit(workload):
+        values = np.array([workload.states[k].values for k in states.tolist()])
+        vectors[states] = _evolve(placement, values, calibration)
+        effects[rows] = readout_effects(workload.angles[rows], placement.measured, calibration)
+    return sample(vectors, workload.state, effects, workload.shots, rng)
+
+
+def _wide(workload: Workload, calibration: Calibration, rng: np.random.Generator) -> Counts:
+    parts = []
+    for placement, _, rows in _by_circuit(workload):
+        if len(rows):
+            sampler = sample_clifford if _method(placement) == STIM else sample_stream
+            own = sampler(placement, calibration, workload.angles[rows], workload.shots[rows], rng)
+            parts.append(Counts(rows[own.row], own.bits, own.count))
+    return Counts.join(parts)
+
+
+def _shot_by_shot(workload: Workload, calibration: Calibration, rng: np.random.Generator) -> Counts:
+    aer = AerSimulator(method="matrix_product_state", noise_model=readout_model(calibration))
+    noisy = {}
+    for index, placement in workload.circuits.items():
+        noisy[index] = with_noise(placement.circuit(), calibration)
+        noisy[index].measure(placement.measured, range(len(placement.measured)))
+    return Counts.join([job.counts for job in run_rows(aer, noisy, workload, rng)])
 
 
 def _evolve(placement: Placement, values: Array, calibration: Calibration) -> Array:
     """Return the prepared state's Pauli vector for each row of parameter values."""
     if placement.preparation.parameters:
         return evolve_template(placement.preparation, values, placement.measured, calibration)
-    circuit = relax_while_idle(placement.preparation, calibration)
-    aer = AerSimulator(method="density_matrix", noise_model=noise_model(calibration, [circuit]))
+    circuit = with_noise(placement.preparation, calibration)
+    aer = AerSimulator(method="density_matrix")
     circuit.save_density_matrix(list(placement.measured))
     return pauli_vector(aer.run(circuit, shots=1).result().data()["density_matrix"].data)[None]

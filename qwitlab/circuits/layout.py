@@ -25,6 +25,12 @@ def gate_error(target: Target, name: str, qubits: tuple[int, ...]) -> float:
     return (properties and properties.error) or 0.0
 
 
+def qubit_error(target: Target, qubit: int) -> float:
+    """Return the error of using a qubit: its readout and its one-qubit gates."""
+    gates = _ONE_QUBIT_GATES * gate_error(target, "sx", (qubit,))
+    return gate_error(target, "measure", (qubit,)) + gates
+
+
 def lay_out(circuit: QuantumCircuit, target: Target) -> tuple[QuantumCircuit, list[int], list[int]]:
     """Map a circuit onto the device, with swaps only if it does not fit without.
 
@@ -71,11 +77,7 @@ def _cost_target(target: Target) -> Target:
     Qiskit's layout search otherwise averages readout error in with every one-qubit gate's.
     """
     couplers = working_couplers(target)
-    readout = {
-        (qubit,): gate_error(target, "measure", (qubit,))
-        + _ONE_QUBIT_GATES * gate_error(target, "sx", (qubit,))
-        for qubit in range(target.num_qubits)
-    }
+    readout = {(qubit,): qubit_error(target, qubit) for qubit in range(target.num_qubits)}
     if not couplers:
         raise InputError("the backend reports no working two-qubit gate. Choose another backend.")
     costs = Target(num_qubits=target.num_qubits)

@@ -14,6 +14,8 @@ from qiskit.circuit import Gate, Parameter
 from qiskit.circuit.equivalence_library import SessionEquivalenceLibrary
 from qiskit.transpiler import PassManager, Target, TranspilerError, passes
 
+from qwitlab.circuits.clifford import is_clifford
+from qwitlab.circuits.growth import grow
 from qwitlab.circuits.layout import gate_error, lay_out
 from qwitlab.model.errors import InputError
 from qwitlab.model.order import Array, polar_angles
@@ -27,8 +29,9 @@ class Placement:
         preparation: Prepares the state.
         measurement: Rotates and reads the qubits; classical bit k is the state's qubit k.
         layout: Each wire's physical qubit.
-        measured: The wire on which each of the state's qubits ends.
+        measured: The wire on which each of the state's qubits ends, then each parity check's.
         success: The chance, by the calibration, that no gate and no readout fails.
+        checks: How many parity checks there are. A shot counts only if all of them read 0.
     """
 
     preparation: QuantumCircuit
@@ -36,11 +39,12 @@ class Placement:
     layout: tuple[int, ...]
     measured: tuple[int, ...]
     success: float
+    checks: int = 0
 
     @property
     def qubits(self) -> tuple[int, ...]:
         """The physical qubit on which each of the state's qubits is read."""
-        return tuple(self.layout[wire] for wire in self.measured)
+        return tuple(self.layout[wire] for wire in self.measured[: -self.checks or None])
 
     @property
     def two_qubit_gates(self) -> int:
@@ -67,15 +71,28 @@ def measurement_angles(directions: Array) -> Array:
     return np.stack([-phi, pi - theta], axis=-1).reshape(*directions.shape[:-2], -1)
 
 
-def place(preparation: QuantumCircuit, target: Target, *, idle_delays: bool) -> Placement:
+def measurement_directions(angles: Array) -> Array:
+    """Invert :func:`measurement_angles`."""
+    phi, theta = -angles[..., ::2], pi - angles[..., 1::2]
+    return np.stack([np.sin(theta) * np.cos(phi), np.sin(theta) * np.sin(phi), np.cos(theta)], -1)
+
+
+def place(
+    preparation: QuantumCircuit, target: Target, *, idle_delays: bool, checks: int = 0
+) -> Placement:
     """Choose qubits for a preparation and translate it into their native gates.
 
     Args:
         preparation: One- and two-qubit gates only.
         target: The whole device.
         idle_delays: Whether to spell out waiting as delays, which a simulator needs.
+        checks: The most parity checks to add to a GHZ state.
     """
-    return translate(*lay_out(preparation, target), target, idle_delays=idle_delays)
+    if (grown := grow(preparation, target, checks)) is None:
+        return translate(*lay_out(preparation, target), target, idle_delays=idle_delays)
+    circuit, layout = grown
+    placement = translate(circuit, layout, range(len(layout)), target, idle_delays=idle_delays)
+    return replace(placement, checks=len(layout) - preparation.num_qubits)
 
 
 def translate(
@@ -93,11 +110,9 @@ def translate(
         passes.GateDirection(None, target=local),
         passes.BasisTranslator(SessionEquivalenceLibrary, None, target=local),
     ]
-    optimise = [
-        passes.TwoQubitPeepholeOptimization(local),
-        *native_gates,
-        passes.Optimize1qGatesDecomposition(target=local),
-    ]
+    # Resynthesis would turn a Clifford circuit into one that Stim cannot run.
+    resynthesis = [] if is_clifford(routed) else [passes.TwoQubitPeepholeOptimization(local)]
+    optimise = [*resynthesis, *native_gates, passes.Optimize1qGatesDecomposition(target=local)]
     schedule = [
         passes.TimeUnitConversion(target=local),
         passes.ALAPScheduleAnalysis(target=local),

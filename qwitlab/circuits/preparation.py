@@ -1,49 +1,96 @@
-"""Preparations of the named states. Each needs only a line of qubits."""
+"""Preparations of the named states. Each needs only a line of qubits; GHZ and W take any tree."""
 
-from math import acos, pi, sqrt
+from math import acos, asin, pi, sqrt
+from typing import TypeAlias
 
 from qiskit import QuantumCircuit
 
+Tree: TypeAlias = dict[int, list[int]]
+"""Each qubit's children, in the order to serve them. A parent comes before its children."""
+
 
 def ghz(num_qubits: int) -> QuantumCircuit:
-    """Prepare (|0…0⟩ + |1…1⟩)/√2, growing from the middle to halve the depth."""
-    circuit, middle = QuantumCircuit(num_qubits), (num_qubits - 1) // 2
-    circuit.h(middle)
-    for qubit in range(middle, num_qubits - 1):
-        circuit.cx(qubit, qubit + 1)
-    for qubit in range(middle, 0, -1):
-        circuit.cx(qubit, qubit - 1)
-    return circuit
+    """Prepare (|0…0⟩ + |1…1⟩)/√2 on a line."""
+    return _noted(ghz_on_tree(_line_from_middle(num_qubits)), family="ghz")
+
+
+def w(num_qubits: int) -> QuantumCircuit:
+    """Prepare the W state on a line."""
+    return _noted(w_on_tree(_line_from_middle(num_qubits)), family="w", ones=1)
 
 
 def cluster(num_qubits: int) -> QuantumCircuit:
     """Prepare the linear cluster state, in two layers of CZ gates."""
+    starts = (*range(0, num_qubits - 1, 2), *range(1, num_qubits - 1, 2))
+    return _noted(graph(num_qubits, [(qubit, qubit + 1) for qubit in starts]), family="cluster")
+
+
+def graph(num_qubits: int, edges: list[tuple[int, int]]) -> QuantumCircuit:
+    """Prepare the graph state with these edges."""
     circuit = QuantumCircuit(num_qubits)
     circuit.h(range(num_qubits))
-    for first in (0, 1):
-        for qubit in range(first, num_qubits - 1, 2):
-            circuit.cz(qubit, qubit + 1)
+    for edge in edges:
+        circuit.cz(*edge)
     return circuit
 
 
-def w(num_qubits: int) -> QuantumCircuit:
+def ghz_on_tree(tree: Tree) -> QuantumCircuit:
+    """Prepare the GHZ state with n − 1 two-qubit gates."""
+    circuit = QuantumCircuit(len(tree))
+    circuit.h(next(iter(tree)))
+    for qubit, children in tree.items():
+        for child in children:
+            circuit.cx(qubit, child)
+    return circuit
+
+
+def w_on_tree(tree: Tree) -> QuantumCircuit:
     """Prepare the W state with 2n − 3 two-qubit gates.
 
-    Qubit k first learns whether the excitation lies above k, which takes n − 2 gates. Differences
-    of neighbours then leave a 1 only at the excitation, which takes n − 1. Both sweeps run
-    downwards, so the second follows right behind the first.
+    A child first learns whether the excitation lies in its subtree, which takes one gate, and
+    later takes it from its parent, which takes another. It passes the news on in between, so that
+    the second wave of gates follows right behind the first.
     """
-    circuit, last = QuantumCircuit(num_qubits), num_qubits - 1
-    circuit.ry(2 * acos(sqrt(1 - 1 / num_qubits)), last - 1)
-    for qubit in range(last - 2, -1, -1):
-        # Become 1 for sure if the qubit above is 1, and otherwise with chance 1/(qubit + 2).
-        angle = 2 * acos(sqrt(1 - 1 / (qubit + 2)))
-        circuit.ry((angle - pi) / 2, qubit)
-        circuit.cz(qubit + 1, qubit)
-        circuit.ry((angle + pi) / 2, qubit)
-    for qubit in range(last - 1, -1, -1):
-        circuit.cx(qubit, qubit + 1)
-    circuit.x(0)
+    circuit, root = QuantumCircuit(len(tree)), next(iter(tree))
+    sizes: dict[int, int] = {}
+    for qubit in reversed(tree):
+        sizes[qubit] = 1 + sum(sizes[child] for child in tree[qubit])
+
+    def spread(qubit: int, parent: int | None) -> None:
+        left = sizes[qubit]
+        for place, child in enumerate(tree[qubit]):
+            half_angle = asin(sqrt(sizes[child] / left))
+            if parent is None and place == 0:
+                circuit.ry(2 * half_angle, child)
+            else:
+                # On |0⟩, this is a controlled ry by twice the angle.
+                circuit.ry(-half_angle, child)
+                circuit.cz(qubit, child)
+                circuit.ry(half_angle, child)
+            if parent is not None and place == 0:
+                circuit.cx(qubit, parent)
+            spread(child, qubit)
+            left -= sizes[child]
+        if not tree[qubit]:
+            circuit.cx(qubit, parent)
+
+    circuit.x(root)
+    spread(root, None)
+    return circuit
+
+
+def _line_from_middle(num_qubits: int) -> Tree:
+    """Growing from the middle halves the depth."""
+    middle, line = (num_qubits - 1) // 2, range(num_qubits)
+    return {
+        q: [c for c in (q + 1, q - 1) if c in line and abs(c - middle) > abs(q - middle)]
+        for q in sorted(line, key=lambda qubit: abs(qubit - middle))
+    }
+
+
+def _noted(circuit: QuantumCircuit, **facts: str | int) -> QuantumCircuit:
+    """Note the family, by which a device rebuilds the circuit, and a Dicke state's ones."""
+    circuit.metadata = facts
     return circuit
 
 
@@ -58,7 +105,7 @@ def dicke(num_qubits: int, ones: int) -> QuantumCircuit:
     circuit = w(num_qubits) if fewer == 1 else _dicke_by_moves(num_qubits, fewer)
     if fewer != ones:
         circuit.x(range(num_qubits))
-    return circuit
+    return circuit if ones == 1 else _noted(circuit, ones=ones)
 
 
 def _dicke_by_moves(num_qubits: int, ones: int) -> QuantumCircuit:

@@ -1,0 +1,171 @@
+"""Find good trees and lines on a device's couplers, for states too large to lay out exactly.
+
+A cost is a sum of error probabilities, so the lowest cost is about the highest fidelity.
+"""
+
+import heapq
+from dataclasses import dataclass
+from math import inf
+from statistics import median
+
+from qiskit.transpiler import Target
+
+from qwitlab.circuits.layout import qubit_error, working_couplers
+from qwitlab.circuits.preparation import Tree
+
+_DEPTH_WEIGHTS = (0.0, 1.0, 3.0, 10.0)
+"""Trees are grown with these prices on a late arrival, in units of a typical waiting error."""
+_REFINED = 3
+_BEAM_STEPS = 4000
+_MAX_COUPLERS_OVER_ALL_ROOTS = 100_000
+
+_Parents = dict[int, int | None]
+
+
+@dataclass(frozen=True)
+class Costs:
+    """A device's error probabilities.
+
+    Attributes:
+        couplers: For each qubit, the cost of a gate with each of its working neighbours.
+        qubits: The cost of using each qubit: its readout and its one-qubit gates.
+        waiting: The cost of each qubit's decay during one layer of gates.
+    """
+
+    couplers: dict[int, dict[int, float]]
+    qubits: list[float]
+    waiting: list[float]
+
+    @classmethod
+    def of(cls, target: Target) -> "Costs":
+        """Read a target."""
+        couplers: dict[int, dict[int, float]] = {}
+        for (a, b), error in working_couplers(target).items():
+            # The chance of an error is 5/4 of a two-qubit gate's average infidelity.
+            couplers.setdefault(a, {})[b] = 1.25 * error
+        layer = sum(_typical_duration(target, width) for width in (1, 2))
+        waiting = [
+            layer * (0.25 / (times.t1 or inf) + 0.5 / (times.t2 or inf)) if times else 0.0
+            for times in target.qubit_properties or [None] * target.num_qubits
+        ]
+        qubits = [qubit_error(target, qubit) for qubit in range(target.num_qubits)]
+        # Even a flawless device is given a shallow tree.
+        return cls(couplers, qubits, [cost + 1e-9 for cost in waiting])
+
+
+def best_trees(costs: Costs, size: int) -> list[Tree]:
+    """Return trees of this many qubits, the best first, or none if the device has no room."""
+    unit, entries = median(costs.waiting), sum(map(len, costs.couplers.values()))
+    roots = sorted(costs.couplers)[: max(_MAX_COUPLERS_OVER_ALL_ROOTS // (entries or 1), 1)]
+    grown = (_grow(costs, root, size, w * unit) for root in roots for w in _DEPTH_WEIGHTS)
+    found = sorted((tree for tree in grown if len(tree) == size), key=lambda t: _cost(costs, t))
+    refined = sorted((_refine(costs, t) for t in found[:_REFINED]), key=lambda t: _cost(costs, t))
+    return [_ordered(tree) for tree in (*refined, *found)]
+
+
+def best_line(costs: Costs, size: int) -> list[int] | None:
+    """Return a line of this many qubits, by a beam search, or None if none is found."""
+    beam = [(costs.qubits[qubit], (qubit,), 1 << qubit) for qubit in sorted(costs.couplers)]
+    width = max(_BEAM_STEPS * len(beam) // (sum(map(len, costs.couplers.values())) or 1), 1)
+    for _ in range(size - 1):
+        longer: dict[tuple[int, int], tuple[float, tuple[int, ...], int]] = {}
+        for cost, line, used in beam:
+            for qubit, gate in costs.couplers[line[-1]].items():
+                if not used >> qubit & 1:
+                    entry = (cost + gate + costs.qubits[qubit], (*line, qubit), used | 1 << qubit)
+                    longer.setdefault((qubit, entry[2]), entry)
+        beam = heapq.nsmallest(width, longer.values())
+    return list(beam[0][1]) if beam else None
+
+
+def _typical_duration(target: Target, width: int) -> float:
+    durations = [
+        entry.duration
+        for name, entries in target.items()
+        for qubits, entry in entries.items()
+        if qubits and len(qubits) == width and entry and entry.duration
+        if name not in ("measure", "reset")
+    ]
+    return median(durations or [0.0])
+
+
+def _grow(costs: Costs, root: int, size: int, lateness: float) -> _Parents:
+    """Add the cheapest neighbour again and again. A qubit serves one child in each layer."""
+    parents: _Parents = {root: None}
+    free, frontier = {root: 0}, []
+
+    def offer(parent: int, child: int) -> None:
+        price = costs.couplers[parent][child] + costs.qubits[child] + 4 * costs.waiting[child]
+        heapq.heappush(frontier, (price + lateness * free[parent], free[parent], parent, child))
+
+    for child in costs.couplers[root]:
+        offer(root, child)
+    while frontier and len(parents) < size:
+        _, layer, parent, qubit = heapq.heappop(frontier)
+        if qubit in parents:
+            continue
+        if layer < free[parent]:
+            offer(parent, qubit)
+            continue
+        parents[qubit] = parent
+        free[parent] = free[qubit] = layer + 1
+        for child in costs.couplers[qubit].keys() - parents.keys():
+            offer(qubit, child)
+    return parents
+
+
+def _layers(parents: _Parents) -> dict[int, int]:
+    """Return for how many layers each qubit is entangled, when every gate is as late as can be.
+
+    A parent must come before its children.
+    """
+    needs: dict[int | None, list[tuple[int, int]]] = {}
+    layers = {}
+    for qubit, parent in reversed(parents.items()):
+        last = 0
+        for need, child in sorted(needs.get(qubit, ())):
+            layers[child] = last = max(last, need) + 1
+        layers[qubit] = last
+        needs.setdefault(parent, []).append((last, qubit))
+    return layers
+
+
+def _cost(costs: Costs, parents: _Parents) -> float:
+    layers = _layers(parents)
+    return sum(
+        costs.qubits[qubit]
+        + costs.waiting[qubit] * layers[qubit]
+        + (0.0 if parent is None else costs.couplers[parent][qubit])
+        for qubit, parent in parents.items()
+    )
+
+
+def _refine(costs: Costs, parents: _Parents) -> _Parents:
+    """Move a leaf to a cheaper place while that helps."""
+
+    def price(pair: tuple[int, int]) -> float:
+        return costs.qubits[pair[0]] + costs.couplers[pair[1]][pair[0]]
+
+    while True:
+        inner = set(parents.values())
+        leaves = [(q, p) for q, p in parents.items() if q not in inner and p is not None]
+        places = [(q, p) for p in parents for q in costs.couplers[p] if q not in parents]
+        moves = [
+            {q: p for q, p in parents.items() if q != leaf} | {qubit: parent}
+            for leaf, _ in leaves
+            for qubit, parent in heapq.nsmallest(3, places, key=price)
+            if parent != leaf
+        ]
+        best = min([parents, *moves], key=lambda tree: _cost(costs, tree))
+        if best is parents:
+            return parents
+        parents = best
+
+
+def _ordered(parents: _Parents) -> Tree:
+    """List each qubit's children, the one with the longest way to go first."""
+    layers, tree = _layers(parents), {qubit: [] for qubit in parents}  # type: ignore[var-annotated]
+    for qubit in sorted(parents, key=lambda qubit: -layers[qubit]):
+        if (parent := parents[qubit]) is not None:
+            tree[parent].append(qubit)
+    return tree
