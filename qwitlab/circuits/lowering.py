@@ -1,39 +1,42 @@
 """Reduce a user's circuit to a plain preparation of one- and two-qubit gates."""
 
+import logging
 from collections.abc import Sequence
 
 from qiskit import QuantumCircuit
-from qiskit.circuit import Gate
+from qiskit.circuit import Gate, Qubit
 from qiskit.circuit.equivalence_library import SessionEquivalenceLibrary
 from qiskit.exceptions import QiskitError
 from qiskit.transpiler import PassManager
-from qiskit.transpiler.passes import (
-    BasisTranslator,
-    HighLevelSynthesis,
-    RemoveResetInZeroState,
-    UnitarySynthesis,
-)
+from qiskit.transpiler.passes import BasisTranslator, HighLevelSynthesis, UnitarySynthesis
 
 from qwitlab.model.errors import InputError
 from qwitlab.model.limits import MAX_QUBITS, require_at_most
 
 _BASIS = ["u", "cx", "cz", "delay", "reset", "measure"]
+_WAITING = ("barrier", "delay")
+_LOG = logging.getLogger("qwitlab")
 
 
-def as_preparation(circuit: QuantumCircuit, name: str, num_qubits: int | None) -> QuantumCircuit:
-    """Drop final measurements and classical bits, and expand every gate.
+def as_preparation(
+    circuit: QuantumCircuit, name: str, num_qubits: int | None, *, saved: bool = False
+) -> QuantumCircuit:
+    """Drop initial resets, final measurements and classical bits, and expand every gate.
 
     Args:
         circuit: As the user wrote it.
         name: For messages.
         num_qubits: The width wanted, if known. Idle qubits are left out of a wider circuit when
-            that leaves exactly this many.
+            that leaves exactly this many. If all that remain are measured, they take the order
+            of their classical bits, which undoes a compiler's layout.
+        saved: Whether it comes from a file, where a device's whole register is usual. Then idle
+            qubits are left out even if no width is wanted.
 
     Raises:
         InputError: If it does not prepare one definite pure state.
     """
     require_at_most(circuit.num_qubits, MAX_QUBITS, f"qubits in {name}")
-    if circuit.layout is not None:
+    if circuit.layout is not None and not saved:
         raise InputError(
             f"{name} is already transpiled, so its qubits are a device's. Pass the circuit from "
             "before transpiling; qwitlab places it itself."
@@ -42,23 +45,20 @@ def as_preparation(circuit: QuantumCircuit, name: str, num_qubits: int | None) -
         names = ", ".join(parameter.name for parameter in circuit.parameters)
         raise InputError(f"{name} has parameters without values ({names}). Assign them first.")
     if circuit.has_control_flow_op():
-        raise _not_unitary(name, "classical control")
-    lowered = _lower(circuit, name)
+        block = next(op.name for op in circuit.data if op.is_control_flow())
+        raise _not_unitary(name, f"classical control ({block})")
+    lowered = _without_initial_resets(_lower(circuit, name))
     body = lowered.remove_final_measurements(inplace=False)
-    for instruction in body.data:
-        if not isinstance(instruction.operation, Gate) and instruction.name not in (
-            "barrier",
-            "delay",
-        ):
-            raise _not_unitary(name, f"a {instruction.name} before its end")
+    for op in body.data:
+        if not isinstance(op.operation, Gate) and op.name not in _WAITING:
+            raise _not_unitary(name, f"a {op.name} before its end")
 
-    qubits = list(lowered.qubits)
-    if num_qubits is not None and len(qubits) > num_qubits:
-        for idle in (("barrier", "delay"), ("barrier", "delay", "measure")):
-            used = {q for op in lowered.data if op.name not in idle for q in op.qubits}
-            if len(used) == num_qubits:
-                return on_qubits(body, [i for i, q in enumerate(qubits) if q in used])
-    return on_qubits(body, range(len(qubits)))
+    everything = range(lowered.num_qubits)
+    kept = _kept_qubits(lowered, num_qubits) if saved or num_qubits else None
+    if kept is None or len(kept) == len(everything):
+        return on_qubits(body, everything)
+    _LOG.warning("%s: idle qubits are left out. The state is on its qubits %s.", name, kept)
+    return on_qubits(body, kept)
 
 
 def on_qubits(circuit: QuantumCircuit, kept: Sequence[int]) -> QuantumCircuit:
@@ -74,6 +74,34 @@ def on_qubits(circuit: QuantumCircuit, kept: Sequence[int]) -> QuantumCircuit:
     return result
 
 
+def _kept_qubits(circuit: QuantumCircuit, num_qubits: int | None) -> list[int] | None:
+    """Return the qubits that hold the state, in order, or None if that is not clear."""
+    busy: set[int] = set()
+    clbit_of: dict[int, int] = {}
+    for op in circuit.data:
+        qubits = [circuit.find_bit(qubit).index for qubit in op.qubits]
+        if op.name == "measure":
+            clbit_of[qubits[0]] = circuit.find_bit(op.clbits[0]).index
+        elif op.name not in _WAITING:
+            busy.update(qubits)
+    for used in (busy, busy | set(clbit_of)):
+        if len(used) == (num_qubits or max(len(used), 2)):
+            return sorted(sorted(used), key=clbit_of.__getitem__ if used <= set(clbit_of) else None)
+    return None
+
+
+def _without_initial_resets(circuit: QuantumCircuit) -> QuantumCircuit:
+    result = circuit.copy_empty_like()
+    touched: set[Qubit] = set()
+    for op in circuit.data:
+        if op.name == "reset" and op.qubits[0] not in touched:
+            continue
+        result.append(op, copy=False)
+        if op.name not in _WAITING:
+            touched.update(op.qubits)
+    return result
+
+
 def _lower(circuit: QuantumCircuit, name: str) -> QuantumCircuit:
     passes = [
         HighLevelSynthesis(
@@ -81,12 +109,15 @@ def _lower(circuit: QuantumCircuit, name: str) -> QuantumCircuit:
         ),
         UnitarySynthesis(["u", "cx"]),
         BasisTranslator(SessionEquivalenceLibrary, _BASIS),
-        RemoveResetInZeroState(),
     ]
     try:
         return PassManager(passes).run(_inline(circuit))
-    except QiskitError as error:
-        raise InputError(f"{name} has a gate without a definition: {error.message}") from error
+    except (QiskitError, ArithmeticError, ValueError, RecursionError) as error:
+        reason = str(getattr(error, "message", error)).rstrip(".")
+        raise InputError(
+            f"{name} has a gate that cannot be expanded: {reason}. "
+            "Every gate needs a definition, with finite angles."
+        ) from error
 
 
 def _inline(circuit: QuantumCircuit) -> QuantumCircuit:

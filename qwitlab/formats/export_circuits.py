@@ -43,7 +43,7 @@ def circuit_files(
     }
     totals = {"language": language, "num_qubits": state.num_qubits, "shots": int(shots.sum())}
     yield MANIFEST, _dump({"format": "qwitlab-manifest"} | header | totals, entries)
-    blanks = [entry | {"counts": {}} for entry in entries]
+    blanks: list[dict[str, Any]] = [entry | {"counts": {}} for entry in entries]
     yield TEMPLATE, _dump({"format": "qwitlab-counts"} | header, blanks)
 
 

@@ -12,6 +12,7 @@ from qwitlab.model.errors import InputError, suggestion
 from qwitlab.model.limits import MAX_QUBITS, require_at_most
 
 VERSION = 1
+MAX_BYTES = 2**22
 _RANGES = {
     "relaxation.t1_us": (1e-3, inf),
     "relaxation.t2_us": (1e-3, inf),
@@ -30,6 +31,7 @@ def read_profile(path: Path, num_qubits: int) -> Calibration:
     values = _read_keys(path)
     require_version(path, values.get("version", VERSION), VERSION)
     coupling = values.get("coupling", "line")
+    coupling = coupling.strip().lower() if isinstance(coupling, str) else coupling
     listed = [
         len(value)
         for key, value in values.items()
@@ -53,8 +55,10 @@ def read_profile(path: Path, num_qubits: int) -> Calibration:
         low, high = _RANGES[key]
         for entry in entries:
             if type(entry) not in (int, float) or not low <= entry <= high:
+                hint = ", without quotes or a unit" * isinstance(entry, str)
                 raise InputError(
-                    f"{path}: {key} is {entry!r}. It must be a number from {low:g} to {high:g}."
+                    f"{path}: {key} is {entry!r}. It must be a number from {low:g} to {high:g}"
+                    f"{hint}."
                 )
         return entries
 
@@ -87,9 +91,10 @@ def read_profile(path: Path, num_qubits: int) -> Calibration:
 
 
 def _read_keys(path: Path) -> dict[str, Any]:
+    text = read_text(path, limit=MAX_BYTES)
     try:
-        content = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        content = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from error
     values: dict[str, Any] = {}
     for name, entry in content.items():

@@ -1,29 +1,11 @@
 """Settings up to the signs of their directions, which only rename the outcomes."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from qwitlab.model.order import Array, setting_label
-from qwitlab.model.scheme import Scheme
+from qwitlab.model.order import Array
 
 _DIGITS = 6
 """Directions that agree this far are taken as one. What they differ by is charged to the bounds."""
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """A scheme on some of the measured axes that comes close to a witness.
-
-    Attributes:
-        scheme: Its settings may differ from the axes in their signs.
-        used: The axis of each of its settings.
-        residual: At least the norm of its difference from the witness.
-    """
-
-    scheme: Scheme
-    used: Array
-    residual: float
 
 
 def merge_axes(settings: Array, sizes: Array) -> tuple[Array, Array, Array]:
@@ -62,34 +44,3 @@ def is_pauli(axes: Array) -> Array:
 def is_collective(axes: Array) -> Array:
     """Tell which settings have one direction for all qubits."""
     return np.all(np.abs(axes - axes[:, :1]) < 1e-9, axis=(1, 2))
-
-
-def least_squares(system: Array, wanted: Array, sizes: Array) -> tuple[Array, Array]:
-    """Solve ``system @ weights = wanted`` with the least variance, Σ weight²/size.
-
-    Rounded directions can reach the last digits of a witness only through huge weights. So the
-    weakest combinations are left out for as long as they add more noise than they remove error.
-
-    Returns:
-        The weights, and for each equation whether its own term can be measured alone.
-    """
-    roots = np.sqrt(sizes)
-    left, values, right = np.linalg.svd(system * roots, full_matrices=False)
-    rank = int(np.sum(values > 1e-11 * roots.max()))
-    parts = wanted @ left[:, :rank]
-    small = np.abs(parts) < 1e-3 * np.linalg.norm(wanted)
-    weak = small & (values[:rank] < 1e-3 * roots.min())
-    weights = roots * (np.where(weak, 0, parts / values[:rank]) @ right[:rank])
-    return weights, np.sum(left[:, :rank] ** 2, axis=1) > 1 - 1e-6
-
-
-def describe(setting: Array) -> str:
-    """Name a setting in a few words.
-
-    >>> describe(np.array([[0.6, 0.8, 0]] * 3))
-    '(0.6, 0.8, 0) on every qubit'
-    """
-    if label := setting_label(np.abs(setting)):
-        return label if len(label) <= 24 or len(set(label)) > 1 else f"{label[0]} on every qubit"
-    vectors = ["({:z.4g}, {:z.4g}, {:z.4g})".format(*u.round(6)) for u in setting]
-    return f"{vectors[0]} on every qubit" if len(set(vectors)) == 1 else " ".join(vectors)

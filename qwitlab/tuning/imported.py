@@ -11,7 +11,7 @@ from qwitlab.model.plan import Strategy
 from qwitlab.model.scheme import Scheme
 from qwitlab.model.witness import Witness
 from qwitlab.schemes.express.parity import ParityWitness, ghz_probabilities
-from qwitlab.schemes.forecast import forecast, state_vector
+from qwitlab.schemes.forecast import forecast, forecast_state
 from qwitlab.stats.estimate import noise_tolerance
 from qwitlab.stats.strategy import choose_strategy
 
@@ -39,10 +39,12 @@ def imported_strategy(witness: Witness, scheme: Scheme, sizes: Array) -> Strateg
 def _predict(witness: Witness, scheme: Scheme) -> Forecast:
     if witness.operator is None and ParityWitness.of(witness.scheme):
         return replace(forecast(scheme, None), ideal=ghz_probabilities(scheme))
-    if witness.target is None and witness.operator is not None:
-        # Without a target, expect the state that the witness detects best.
-        return forecast(scheme, np.linalg.eigh(witness.operator.to_matrix())[1][:, 0])
-    return forecast(scheme, witness.target and state_vector(witness.target))
+    if witness.target is not None:
+        return forecast_state(scheme, witness.target)
+    if witness.operator is None:
+        return forecast(scheme, None)
+    # Without a target, expect the state that the witness detects best.
+    return forecast(scheme, np.linalg.eigh(witness.operator.to_matrix())[1][:, 0])
 
 
 def _coarse(fine: Forecast) -> Forecast:

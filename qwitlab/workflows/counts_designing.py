@@ -5,12 +5,12 @@ from typing import Any
 from qwitlab.catalog.families import KINDS
 from qwitlab.catalog.witnesses import load_witness
 from qwitlab.design.optimal.drafting import MAX_GENERAL_QUBITS
-from qwitlab.formats.counts.dataset import read_settings
+from qwitlab.formats.counts.dataset import UnlabelledCountsError, read_settings
 from qwitlab.model.errors import InputError
 from qwitlab.model.limits import MAX_PROVEN_QUBITS, MAX_SETTINGS, require_at_most
 from qwitlab.model.order import Array
 from qwitlab.model.witness import State, Witness
-from qwitlab.schemes.express.expression import express
+from qwitlab.schemes.express.expression import express, require_fixed_settings
 from qwitlab.schemes.express_axes import is_collective, is_pauli, merge_axes
 from qwitlab.schemes.rows import MIN_SHOTS_PER_SETTING
 from qwitlab.tuning.ideal import ideal_performance
@@ -18,7 +18,11 @@ from qwitlab.tuning.ideal import ideal_performance
 
 def measured_axes(counts: Any, state: State, label_order: str | None) -> tuple[Array, Array]:
     """Return the distinct settings that an analysis of these counts can use, and their shots."""
-    axes, sizes, _ = merge_axes(*read_settings(counts, state.num_qubits, label_order=label_order))
+    try:
+        settings, shots = read_settings(counts, state.num_qubits, label_order=label_order)
+    except UnlabelledCountsError as error:
+        raise InputError(f'{error} Give each with its counts, as in {{"XXZ": {{…}}, …}}.') from None
+    axes, sizes, _ = merge_axes(settings, shots)
     require_at_most(len(axes), MAX_SETTINGS, "distinct settings")
     if not (usable := sizes >= MIN_SHOTS_PER_SETTING).any():
         raise InputError(f"no setting has the {MIN_SHOTS_PER_SETTING} shots that a verdict needs.")
@@ -35,16 +39,22 @@ def needs_family(state: State, axes: Array) -> bool:
 
 
 def best_family(state: State, axes: Array, sizes: Array) -> Witness:
-    """Return the most tolerant closed-form witness that these settings determine."""
+    """Return the most tolerant built-in witness that these settings determine."""
     found, reasons = [], []
-    for kind in KINDS if state.name.startswith("ghz") else ["fidelity"]:
-        witness = load_witness(f"{state.name}_{kind}")
+    names = [f"{state.name}_{kind}" for kind in KINDS]
+    for name in [*names, state.name]:
+        try:
+            witness = load_witness(name)
+            require_fixed_settings(witness)
+        except InputError:
+            continue
         try:
             express(witness, axes, sizes)
-        except InputError as error:
-            reasons.append(str(error))
-        else:
             found.append(witness)
+        except InputError as error:
+            reasons.append(f" For the usual one, {error}")
     if not found:
-        raise InputError(f"found no witness for {state.name}. For the usual one, {reasons[0]}")
-    return max(found, key=lambda witness: ideal_performance(witness)[1].proven or 0)
+        raise InputError(
+            f"found no witness for {state.name} in these settings.{''.join(reasons[:1])}"
+        )
+    return max(found, key=lambda witness: round(ideal_performance(witness)[1].proven or 0, 9))

@@ -20,6 +20,7 @@ from qwitlab.model.options import checked_shots
 from qwitlab.model.order import Array, all_outcomes
 from qwitlab.model.witness import State, Witness
 from qwitlab.results.design import CircuitExport, Export
+from qwitlab.schemes.express.expression import require_fixed_settings
 from qwitlab.schemes.rows import require_enough
 from qwitlab.tuning.procedure import Tuner
 from qwitlab.workflows.measuring import state_to_prepare
@@ -68,6 +69,7 @@ def export(
         )
     total = SHOTS if shots is None else checked_shots(shots)
     proven = load_witness(witness, target=target)
+    require_fixed_settings(proven)
     written = Export(proven.name, format, path, round(proven.bounds.biseparable - 5e-13, 12))
     if format in DUMPERS:
         return _export_circuits(written, proven, state_to_prepare(proven, state), total, symmetrise)

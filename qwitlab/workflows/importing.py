@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -20,14 +21,16 @@ from qwitlab.model.order import label_to_setting
 from qwitlab.model.shots import Scores, Tally
 from qwitlab.model.witness import Bounds, Witness
 from qwitlab.results.imported import CountsAnalysis
-from qwitlab.schemes.express.expression import Expression, express, missing_settings
+from qwitlab.schemes.express.expression import Expression, express, require_fixed_settings
+from qwitlab.schemes.express.missing import missing_settings
 from qwitlab.stats.estimate import Evidence
 from qwitlab.stats.scoring import merge, score_outcomes
 from qwitlab.tuning.imported import imported_strategy
 
 if TYPE_CHECKING:
-    from qwitlab.results.measurement import Measurement
+    from qwitlab.workflows.conclusions import Result
 
+_IMPOSSIBLE = 1e-6
 _SYMMETRISED = "that readout was symmetrised (one-sided errors can fake entanglement)"
 _ASSUMPTIONS = (
     "that the state did not drift between settings",
@@ -37,7 +40,7 @@ _ASSUMPTIONS = (
 
 
 @overload
-def analyse(run: str | PathLike[str], *, alpha: float | None = None) -> Measurement: ...
+def analyse(run: str | PathLike[str], *, alpha: float | None = None) -> Result: ...
 @overload
 def analyse(*, witness: WitnessLike, counts: Any, **options: Any) -> CountsAnalysis: ...
 def analyse(  # type: ignore[misc]
@@ -53,7 +56,7 @@ def analyse(  # type: ignore[misc]
     decimal_keys: bool = False,
     register: str | None = None,
     alpha: float | None = None,
-) -> Measurement | CountsAnalysis:
+) -> Result | CountsAnalysis:
     """Give a verdict from a run folder, or from a witness and counts that were taken elsewhere.
 
     The witness is expressed in whatever was measured, with weights that do not depend on the
@@ -108,13 +111,18 @@ def analyse(  # type: ignore[misc]
         raise InputError("nothing to analyse. Give a run folder, or both --witness and --counts.")
     level = ALPHA if alpha is None else checked_alpha(alpha)
     proven = load_witness(witness, target=target)
+    require_fixed_settings(proven)
     try:
         data = read_counts(counts, proven.num_qubits, options)
     except UnlabelledCountsError as error:
-        along_z = label_to_setting("Z" * proven.num_qubits)[None]
-        raise InputError(
-            f"{error} Z alone can never show entanglement. {missing_settings(proven, along_z)}"
-        ) from None
+        remedy = f"List those of its {error.num_circuits:,} circuits, in order, with --settings."
+        if error.num_circuits == 1:
+            along_z = label_to_setting("Z" * proven.num_qubits)[None]
+            remedy = (
+                "One setting never shows entanglement, so give each with its counts. If these "
+                f"were read along Z, more are needed. {missing_settings(proven, along_z)}"
+            )
+        raise InputError(f"{error} {remedy}") from None
     return _conclude(proven, data, level)
 
 
@@ -124,17 +132,12 @@ def _conclude(witness: Witness, data: Dataset, alpha: float) -> CountsAnalysis:
     scheme, residual = expression.scheme, expression.residual
     strategy = imported_strategy(witness, scheme, expression.sizes)
     bounds = Bounds(witness.bounds.biseparable - residual, witness.bounds.separable - residual)
-    estimate = Evidence(scheme, strategy, _scores(expression, data.tally)).estimate(bounds, alpha)
+    evidence = Evidence(scheme, strategy, _scores(expression, data.tally))
+    estimate = evidence.estimate(bounds, alpha)
     low, high = estimate.interval
-
-    notes = list(data.notes)
-    if expression.num_starved:
-        notes.append(f"{expression.num_starved:,} settings with only one shot were left out.")
-    if residual > 1e-6 * scheme.scale:
-        notes.append(
-            f"The directions give the witness only to within {residual:.2g}, so the threshold is "
-            "lowered and the interval widened by that much."
-        )
+    assumptions = [*[_SYMMETRISED] * (not _is_symmetrised(expression, data)), *_ASSUMPTIONS]
+    if shots := data.options.shots_per_setting:
+        assumptions.append(f"that each setting had {shots:,} shots")
     bit_order, label_order = (
         "q0-left" if data.options.q0_left(order) else "q0-right"
         for order in ("bit_order", "label_order")
@@ -151,9 +154,27 @@ def _conclude(witness: Witness, data: Dataset, alpha: float) -> CountsAnalysis:
         bit_order=bit_order,
         label_order=label_order,
         residual=residual,
-        assumptions=(_SYMMETRISED,) * (not _is_symmetrised(expression, data)) + _ASSUMPTIONS,
-        notes=tuple(notes),
+        assumptions=tuple(assumptions),
+        notes=(*_doubts(witness, expression, evidence), *data.notes),
     )
+
+
+def _doubts(witness: Witness, expression: Expression, evidence: Evidence) -> Iterator[str]:
+    """Yield what a reader of the verdict should know about these counts."""
+    if witness.operator is not None and evidence.value < witness.bounds.biseparable:
+        least = float(np.linalg.eigvalsh(witness.operator.to_matrix())[0])
+        if evidence.p_value(least - expression.residual) < _IMPOSSIBLE:
+            yield (
+                f"Do not trust this verdict: no quantum state gives less than {least:.4g}, so an "
+                "assumption fails. Check the settings' labels, and that the counts are raw."
+            )
+    if expression.num_starved:
+        yield f"{expression.num_starved:,} settings with only one shot were left out."
+    if expression.residual > 1e-6 * expression.scheme.scale:
+        yield (
+            f"The directions give the witness only to within {expression.residual:.2g}, so the "
+            "threshold is lowered and the interval widened by that much."
+        )
 
 
 def _scores(expression: Expression, tally: Tally) -> Scores:

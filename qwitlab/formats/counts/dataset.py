@@ -1,25 +1,40 @@
-"""Counts files: each setting with its bit strings and their counts."""
+"""From a source's batches to arrays of settings, bits and whole counts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any
 from zlib import crc32
 
 import numpy as np
 
-from qwitlab.formats.counts.batch import excerpt, require_room
+from qwitlab.formats.counts.batch import Batch, excerpt, require_room
 from qwitlab.formats.counts.outcomes import parse_outcomes
 from qwitlab.formats.counts.settings import parse_setting
 from qwitlab.formats.counts.sources import CountsOptions, Source
-from qwitlab.formats.counts.weights import is_copy, parse_weights, whole_counts
+from qwitlab.formats.counts.weights import (
+    coincidence,
+    overstated_shots,
+    parse_weights,
+    whole_counts,
+)
 from qwitlab.model.errors import InputError
 from qwitlab.model.limits import MAX_SHOTS, require_at_most
 from qwitlab.model.order import Array
 from qwitlab.model.shots import Tally
 
+_SUSPECT = 1e-4
+_IMPOSSIBLE = 1e-12
+
 
 class UnlabelledCountsError(InputError):
-    """The counts do not say in which settings they were measured."""
+    """The counts do not say in which settings they were measured.
+
+    Attributes:
+        num_circuits: How many circuits they are from.
+    """
+
+    num_circuits = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,27 +75,47 @@ def read_counts(counts: Any, num_qubits: int, options: CountsOptions) -> Dataset
     if not any(lengths):
         raise InputError(f"{name} has no counts. Fill in each setting's outcomes and their counts.")
     settings = _settings(source, num_qubits)
+    if source.has_bit_rows and options.bit_order is None:
+        raise InputError(
+            f"{name} has a row of bits for each shot, and tools differ on their order. Pass "
+            "--bit-order q0-left if qubit 0 comes first, or q0-right if it comes last."
+        )
     whole, rounding = zip(
         *(whole_counts(batch, name, options.shots_per_setting) for batch in batches), strict=True
     )
-    sizes = np.array([own.sum() for own in whole])
+    sizes, count = np.array([own.sum() for own in whole]), np.concatenate(whole)
     require_at_most(int(sizes.sum()), MAX_SHOTS, f"shots in {name}")
     written = list(chain.from_iterable(batch.outcomes for batch in batches))
     bits, notes = parse_outcomes(written, num_qubits, name, decimal=options.decimal_keys)
-
-    seen: dict[tuple[bytes, int], tuple[Array, Array]] = {}
-    for index, (start, end) in enumerate(pairwise(np.cumsum([0, *lengths]))):
-        own = np.ascontiguousarray(bits[start:end]), whole[index]
-        earlier = seen.setdefault((settings[index].tobytes(), crc32(own[1], crc32(own[0]))), own)
-        if earlier is not own and is_copy(earlier, own):
-            raise InputError(
-                f"{name} lists the very same {sizes[index]:,} shots twice for the setting "
-                f"{excerpt(batches[index].setting)}, which chance cannot explain. Counting them "
-                "twice could fake a verdict. Remove the copy; in a simulator, vary the seed."
-            )
+    notes += set(chain(*rounding))
+    if options.shots_per_setting:
+        notes += overstated_shots(count, len(batches), options.shots_per_setting)
+    pieces = np.split(bits, np.cumsum(lengths)[:-1])
+    notes += _copies(name, zip(batches, settings, pieces, whole, strict=True))
     ordered = bits if options.q0_left("bit_order") else bits[:, ::-1]
-    tally = Tally(np.repeat(np.arange(len(batches)), lengths), ordered, np.concatenate(whole))
-    return Dataset(name, settings, sizes, tally, options, (*notes, *set(chain(*rounding))))
+    tally = Tally(np.repeat(np.arange(len(batches)), lengths), ordered, count)
+    return Dataset(name, settings, sizes, tally, options, tuple(notes))
+
+
+def _copies(name: str, circuits: Iterable[tuple[Batch, Array, Array, Array]]) -> list[str]:
+    """Refuse shots that are surely listed twice, and return a note if some may be."""
+    seen: dict[tuple[bytes, int], tuple[Array, Array]] = {}
+    notes = []
+    for batch, setting, bits, count in circuits:
+        own = np.ascontiguousarray(bits), count
+        earlier = seen.setdefault((setting.tobytes(), crc32(count.data, crc32(own[0].data))), own)
+        if earlier is own or (chance := coincidence(earlier, own)) > _SUSPECT:
+            continue
+        twice = (
+            f"the very same {count.sum():,} shots twice for the setting {excerpt(batch.setting)}"
+        )
+        if chance < _IMPOSSIBLE:
+            raise InputError(
+                f"{name} lists {twice}, which chance cannot explain. Counting them twice could "
+                "fake a verdict. Remove the copy; in a simulator, vary the seed."
+            )
+        notes = [f"The counts list {twice}. If one is a copy, the evidence is overstated."]
+    return notes
 
 
 def read_settings(counts: Any, num_qubits: int, *, label_order: str | None) -> tuple[Array, Array]:
@@ -102,10 +137,11 @@ def _settings(source: Source, num_qubits: int) -> Array:
     if not source.batches:
         raise InputError(f"{source.name} has no settings. List each with its counts.")
     if any(batch.setting is None for batch in source.batches):
-        raise UnlabelledCountsError(
-            f"{source.name} does not say in which settings it was measured. List them in order, "
-            f"as in --settings {'Z' * num_qubits} for one circuit read without rotations."
+        error = UnlabelledCountsError(
+            f"{source.name} does not say in which settings it was measured."
         )
+        error.num_circuits = len(source.batches)
+        raise error
     reverse = source.options.q0_left("label_order")
     return np.array(
         [parse_setting(b.setting, num_qubits, source.name, reverse=reverse) for b in source.batches]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any, NoReturn
 
 import numpy as np
@@ -34,7 +35,10 @@ def parse_outcomes(
     >>> parse_outcomes(["0x1", "1 10"], 3, "counts")[0].astype(int).tolist()
     [[0, 0, 1], [1, 1, 0]]
     """
-    codes, notes = None if decimal else _aligned(written), []
+    if (bits := _hexadecimal(written, num_qubits)) is not None:
+        return bits, []
+    notes: list[str] = []
+    codes = None if decimal else _aligned(written)
     if codes is None or codes.shape[1] < num_qubits:
         strings, notes = _standardise(written, num_qubits, name, decimal)
         codes = _aligned(strings)
@@ -50,6 +54,19 @@ def parse_outcomes(
     return bits if kept.all() else bits[:, kept], notes
 
 
+def _hexadecimal(written: Sequence[Any], n: int) -> Array | None:
+    """Return the bits of outcomes that are all plain ``0x`` numbers of n bits, or else None."""
+    try:
+        if not all(map(str.startswith, written, repeat("0x"))):
+            return None
+        numbers = map(int, written, repeat(16))
+        packed = b"".join(map(int.to_bytes, numbers, repeat(n // 8 + 1)))
+    except (TypeError, ValueError, OverflowError):
+        return None
+    bits = np.unpackbits(np.frombuffer(packed, np.uint8)).reshape(len(written), -1).view(bool)
+    return None if bits[:, :-n].any() else bits[:, -n:]
+
+
 def _aligned(written: Sequence[Any]) -> Array | None:
     """Return the characters of bit strings that are laid out alike, or None if they are not."""
     try:
@@ -59,7 +76,7 @@ def _aligned(written: Sequence[Any]) -> Array | None:
         return None
     low, high = codes.min(axis=0), codes.max(axis=0)
     digits, gaps = (low >= ord("0")) & (high <= ord("1")), (low == ord(" ")) & (high == low)
-    return codes[:, :-1] if np.all((digits | gaps)[:-1]) else None
+    return codes[:, :-1] if digits.any() and np.all((digits | gaps)[:-1]) else None
 
 
 def _standardise(
@@ -90,7 +107,10 @@ def _number(text: str, n: int, name: str) -> int:
     try:
         number = int(text, 0 if text[:2] in ("0x", "0X", "0b") else 10)
     except ValueError:
-        raise InputError(f"{name}: the outcome {excerpt(text)} is not a whole number.") from None
+        raise InputError(
+            f"{name}: the outcome {excerpt(text)} is not a whole number. Write it as in 0x5, or "
+            "as in 5 with --decimal-keys."
+        ) from None
     if number < 0 or number >> n:
         raise InputError(
             f"{name}: the outcome {excerpt(text)} does not fit in {n} bits. Keep only the bits "
@@ -137,5 +157,6 @@ def _refuse_width(written: Sequence[Any], n: int, name: str) -> NoReturn:
     text, width = next((pair for pair in widths if pair[1] != n), (written[0], n))
     raise InputError(
         f"{name}: the outcome {excerpt(text)} has {width} bits. Every outcome needs {n}, one for "
-        "each qubit of the witness, laid out alike. Keep only the bits of those qubits."
+        "each qubit of the witness, laid out alike. Keep only the bits of those qubits; in a "
+        "Sampler's result, --register picks one register."
     )

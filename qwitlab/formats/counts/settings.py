@@ -22,7 +22,7 @@ def is_setting(text: str) -> bool:
     >>> is_setting("xzy"), is_setting("+X-Z"), is_setting("[[0, 0, 1]]"), is_setting("setting")
     (True, True, True, False)
     """
-    return re.fullmatch(r"[-+IXYZ]*[IXYZ]|\[\[.*", _plain(text), re.DOTALL) is not None
+    return re.fullmatch(r"[-+IXYZ]*[IXYZ]|\[\[.*", plain_label(text), re.DOTALL) is not None
 
 
 def parse_setting(written: Any, num_qubits: int, name: str, *, reverse: bool = False) -> Array:
@@ -62,12 +62,13 @@ def write_setting(setting: Array) -> str | list[list[float]]:
     return "".join(map(str.__add__, signs, label)) if "-" in signs else label
 
 
-def _plain(text: str) -> str:
+def plain_label(text: str) -> str:
+    """Return a label in capitals, without what may stand between its letters."""
     return text.strip().translate(_FILLER).upper()
 
 
 def _from_label(written: str, name: str) -> Array:
-    label = _plain(written)
+    label = plain_label(written)
     if re.fullmatch("[XYZ]+", label):
         return label_to_setting(label)
     if re.fullmatch("(?:[+-][XYZ])+", label):
@@ -83,7 +84,7 @@ def _from_label(written: str, name: str) -> Array:
 
 
 def _from_numbers(written: Any, num_qubits: int, name: str) -> Array:
-    directions = np.empty(0)
+    directions: Array = np.empty(0)
     with suppress(ValueError, TypeError, KeyError, OverflowError), np.errstate(all="ignore"):
         if isinstance(written, Mapping):
             angle = float(written["angle"])

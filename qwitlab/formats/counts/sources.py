@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, starmap
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -45,7 +45,7 @@ class CountsOptions:
                     "Qiskit, or q0-left."
                 )
         if self.shots_per_setting is not None:
-            checked_shots(self.shots_per_setting)
+            object.__setattr__(self, "shots_per_setting", checked_shots(self.shots_per_setting))
 
     def q0_left(self, order: str) -> bool:
         """Tell whether ``bit_order`` or ``label_order`` puts qubit 0 leftmost."""
@@ -59,12 +59,14 @@ class Source:
         name: What to call it in messages.
         options: The caller's, with any orders that the file declares.
         batches: Its circuits' outcomes, in order.
+        has_bit_rows: Whether any shot is a row of numbers, for which no order is customary.
     """
 
     def __init__(self, counts: Any, num_qubits: int, options: CountsOptions) -> None:
         is_file = isinstance(counts, str | PathLike)
         self.name = str(counts) if is_file else "counts"
         self.options, self._num_qubits = options, num_qubits
+        self.has_bit_rows = False
         self._sampler = SamplerReader(self.name, options.register)
         with well_formed(Path(self.name), "set of counts"):
             if is_file and Path(counts).suffix.lower() != ".json":
@@ -111,11 +113,11 @@ class Source:
             if depth == 0:
                 self._adopt(content)
             yield from self._find(content[key], depth + 1)
-        elif any(is_setting(str(key)) or _is_nested(v) for key, v in islice(content.items(), 9)):
+        elif all(starmap(_is_count, islice(content.items(), 9))):
+            yield from self._outcomes(None, content)
+        else:
             for setting, outcomes in content.items():
                 yield from self._outcomes(setting, outcomes)
-        else:
-            yield from self._outcomes(None, content)
 
     def _adopt(self, header: Mapping[Any, Any]) -> None:
         """Take on what a file says about itself."""
@@ -169,11 +171,7 @@ class Source:
                 f"{where} has rows such as {excerpt(rows[0])}. A shot's row holds 0 or 1 for "
                 "each qubit, with 0 for the outcome +1."
             )
-        if self.options.bit_order is None:
-            raise InputError(
-                f"{where} has a row of bits for each shot, and tools differ on their order. Pass "
-                "--bit-order q0-left if qubit 0 comes first, or q0-right if it comes last."
-            )
+        self.has_bit_rows = True
         return spell(bits)
 
     def _listed(self, settings: Any) -> Sequence[Any]:
@@ -228,6 +226,11 @@ def _is_list(content: Any) -> bool:
 
 def _is_nested(content: Any) -> bool:
     return _is_list(content) or isinstance(content, Mapping) or is_sampled(content)
+
+
+def _is_count(key: Any, value: Any) -> bool:
+    """Tell an outcome with its count from a setting with its outcomes."""
+    return any(map(str.isdigit, str(key))) and not _is_nested(value)
 
 
 def _holds_circuits(content: Sequence[Any]) -> bool:

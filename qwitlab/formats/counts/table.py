@@ -3,14 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from qwitlab.formats.counts.batch import MAX_BATCHES, MAX_COUNTS_BYTES, Batch
-from qwitlab.formats.counts.settings import is_setting
+from qwitlab.formats.counts.settings import is_setting, plain_label
 from qwitlab.formats.table import Table, read_table
 
+MAX_LINES = 12_000_000
 _COLUMNS = (
     ("setting", "basis", "bases", "pauli", "label", "measurement"),
     ("outcome", "bitstring", "bit", "result", "state"),
@@ -26,7 +28,7 @@ def read_counts_table(path: Path, *, probabilities: bool) -> list[Batch]:
         path: The file.
         probabilities: Whether the last column is expected to hold fractions.
     """
-    table = read_table(path, _COLUMNS, is_setting, limit=MAX_COUNTS_BYTES)
+    table = read_table(path, _COLUMNS, is_setting, max_lines=MAX_LINES, limit=MAX_COUNTS_BYTES)
     settings, outcomes, cells = table.columns
     for text in dict.fromkeys(settings):
         if not is_setting(text):
@@ -50,8 +52,9 @@ def group_rows(
 ) -> list[Batch]:
     """Gather rows by setting. A setting's rows begin a new batch where its outcomes repeat."""
     rows: dict[str, list[int]] = defaultdict(list)
+    spelling = cache(plain_label)
     for row, setting in enumerate(settings):
-        rows[str(setting)].append(row)
+        rows[spelling(str(setting))].append(row)
     groups = []
     for own in rows.values():
         # Stretches of the table that list the same outcomes are separate runs, or copies.

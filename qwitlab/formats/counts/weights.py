@@ -1,6 +1,6 @@
 """Counts and probabilities as whole numbers of shots."""
 
-from math import lgamma, log
+from math import exp, lgamma, log
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from qwitlab.model.limits import MAX_SHOTS
 from qwitlab.model.order import Array
 
 _SUM_TOLERANCE = 0.005
-_LEAST_COINCIDENCE = 1e-12
 _ROUNDED = (
     "Some probabilities times the shots are not whole numbers, and were rounded. The verdict "
     "holds only if they are raw frequencies of that many shots, not mitigated or fitted."
@@ -22,9 +21,10 @@ def parse_weights(batch: Batch, name: str) -> Array:
     """Return a batch's counts or probabilities, which must be finite and not negative."""
     if batch.weights is None:
         return np.ones(len(batch.outcomes))
-    if set(map(type, batch.weights)) <= {int} and max(map(abs, batch.weights or [0])) <= MAX_SHOTS:
-        weights = np.array(batch.weights, dtype=float)
-    else:
+    plain = set(map(type, batch.weights)) <= {int, float}
+    weights = np.array(batch.weights if plain else [])
+    # Integers too large for NumPy come out as objects.
+    if not plain or weights.dtype == object:
         weights = np.array([_number(weight) for weight in batch.weights])
     if len(wrong := np.flatnonzero(~((weights >= 0) & (weights <= MAX_SHOTS)))):
         if weights[wrong[0]] < 0:
@@ -68,16 +68,29 @@ def whole_counts(batch: Batch, name: str, shots_per_setting: int | None) -> tupl
     return weights.astype(np.int64), []
 
 
-def is_copy(first: tuple[Array, Array], second: tuple[Array, Array]) -> bool:
-    """Tell whether two batches of bits and counts agree too exactly to be separate runs."""
+def coincidence(first: tuple[Array, Array], second: tuple[Array, Array]) -> float:
+    """Return a bound on the chance that two separate runs give these bits and counts alike.
+
+    It is 1 if they differ, since nothing is then suspect.
+    """
     if not all(map(np.array_equal, first, second)):
-        return False
+        return 1.0
     # No state repeats these counts more often than the one with exactly their frequencies does.
     _, outcome = np.unique(np.packbits(first[0], axis=1), axis=0, return_inverse=True)
     counts = [count for count in np.bincount(outcome.ravel(), first[1]) if count]
     total = sum(counts)
-    chance = lgamma(total + 1) + sum(c * log(c / total) - lgamma(c + 1) for c in counts)
-    return chance < log(_LEAST_COINCIDENCE)
+    return exp(lgamma(total + 1) + sum(c * log(c / total) - lgamma(c + 1) for c in counts))
+
+
+def overstated_shots(counts: Array, num_batches: int, shots_per_setting: int) -> list[str]:
+    """Return a note if probabilities move in coarser steps than this many shots would give."""
+    step = int(np.gcd.reduce(counts))
+    if step < 2 or (np.count_nonzero(counts) - num_batches) * log(step) < log(1e6):
+        return []
+    return [
+        f"Every probability is a multiple of 1/{shots_per_setting // step:,}, as if that were the "
+        f"number of shots. The verdict holds only if each setting did have {shots_per_setting:,}."
+    ]
 
 
 def _number(written: Any) -> float:

@@ -1,41 +1,25 @@
-"""Express a witness in whatever was measured.
+"""Choose how a witness is expressed, and charge every approximation to its bounds."""
 
-Only the settings and their numbers of shots enter here, so no weight can depend on an outcome.
-"""
-
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from math import comb
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from qwitlab.model.errors import InputError
-from qwitlab.model.limits import MAX_DICKE_QUBITS, MAX_SETTINGS, require_at_most
+from qwitlab.model.limits import MAX_EXPANDED_QUBITS, MAX_SETTINGS, require_at_most
 from qwitlab.model.order import Array
-from qwitlab.model.scheme import OnesScore, Scheme
+from qwitlab.model.scheme import Scheme
 from qwitlab.model.witness import Witness
-from qwitlab.schemes.collective import fit_collective, krawtchouk
-from qwitlab.schemes.cover import fewest_settings
-from qwitlab.schemes.express.parity import ParityWitness
+from qwitlab.schemes.express.fit import ROUNDED, Fit, match
+from qwitlab.schemes.express.missing import missing_settings
+from qwitlab.schemes.express.parity import ParityWitness, is_scan
+from qwitlab.schemes.express.symmetric import fit_symmetric
 from qwitlab.schemes.express.terms import fit_terms
-from qwitlab.schemes.express_axes import (
-    Fit,
-    compare,
-    describe,
-    is_collective,
-    is_pauli,
-    merge_axes,
-)
+from qwitlab.schemes.express_axes import compare, is_collective, is_pauli, merge_axes
 from qwitlab.schemes.pauli import scheme_of, scheme_operator
 from qwitlab.schemes.rows import MIN_SHOTS_PER_SETTING
-from qwitlab.schemes.terms import encode, measured_terms
 
 _EXACT = 1e-8
-_ROUNDED = 5e-3
-"""The residual, as a share of the witness's size, that rounded directions may leave."""
-_NEAR = 1e-3
-"""The distance per qubit within which a setting counts as one of the witness's own."""
-_MOST_NAMED = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +56,13 @@ def express(witness: Witness, settings: Array, sizes: Array) -> Expression:
     Raises:
         InputError: If the settings do not determine ⟨W⟩. It names the missing ones.
     """
+    require_fixed_settings(witness)
     axes, totals, axis = merge_axes(settings, sizes)
     require_at_most(len(axes), MAX_SETTINGS, "distinct settings")
     usable = np.flatnonzero(totals >= MIN_SHOTS_PER_SETTING)
     starved = int(np.count_nonzero(totals)) - len(usable)
     axes, own = axes[usable], scheme_of(witness)
-    allowance = own.scale * (_EXACT if is_pauli(axes).all() else _ROUNDED)
+    allowance = own.scale * (_EXACT if is_pauli(axes).all() else ROUNDED)
     for fit in _fits(witness, axes, totals[usable]) if len(usable) else ():
         scheme, used, residual = _without_idle_settings(fit)
         position = np.full(len(totals), -1)
@@ -87,7 +72,7 @@ def express(witness: Witness, settings: Array, sizes: Array) -> Expression:
         worst = np.zeros(len(used))
         np.maximum.at(worst, setting[setting >= 0], distances[setting >= 0])
         charge = float(worst @ (scheme.highs - scheme.lows))
-        if residual <= allowance and charge <= _ROUNDED * own.scale:
+        if residual <= allowance and charge <= ROUNDED * own.scale:
             measured = len(usable) + starved
             sizes = totals[usable[used]]
             return Expression(scheme, sizes, setting, flips, residual + charge, measured, starved)
@@ -98,79 +83,35 @@ def express(witness: Witness, settings: Array, sizes: Array) -> Expression:
     )
 
 
-def missing_settings(witness: Witness, axes: Array) -> str:
-    """Say what would have to be measured besides these axes."""
-    own, sentences = scheme_of(witness), []
-    absent = [describe(setting) for setting in own.settings[_match(own, axes) < 0]]
-    parity = ParityWitness.of(witness.scheme)
-    if parity:
-        scan = replace(parity, population=None).fit(axes, np.ones(len(axes)))
-        if scan and scan.residual <= _ROUNDED * own.scale:
-            absent = [describe(np.eye(3)[[2] * witness.num_qubits])]
-        elif reason := parity.aliasing(axes):
-            return reason
-    if witness.operator is not None and len(axes):
-        _, terms = fit_terms(witness.operator, axes, np.ones(len(axes)))
-        labels = _cover(terms, witness.pauli_settings)
-        if labels and (not witness.scheme or (is_pauli(axes).all() and labels != absent)):
-            sentences.append(f"Missing settings: {_listed(labels)}.")
-            absent = absent if witness.scheme else []
-    if absent:
-        start = "Or measure the rest of its own" if sentences else "Missing"
-        sentences.append(f"{start} settings: {_listed(absent, 8)}.")
-    return " ".join(
-        [
-            *(sentences or ["Give the directions with more digits."]),
-            "`qwitlab export` writes its circuits, and `qwitlab design --for-counts` looks for a "
-            "witness in the settings that you have.",
-        ]
-    )
+def require_fixed_settings(witness: Witness) -> None:
+    """Refuse a witness whose settings are drawn at random, which no list of settings can show."""
+    if witness.scheme and witness.scheme.sampled:
+        raise InputError(
+            f"{witness.name} draws its settings at random for each run, so only qwitlab can run "
+            "it. For counts taken elsewhere, choose a witness with fixed settings: "
+            "STATE_colouring, ghzN_2setting, or STATE_fidelity (for a cluster state, up to "
+            f"{MAX_EXPANDED_QUBITS} qubits)."
+        )
 
 
 def _fits(witness: Witness, axes: Array, sizes: Array) -> Iterator[Fit]:
     """Yield the ways to express the witness, the best first."""
-    own, match = witness.scheme, _match(witness.scheme, axes) if witness.scheme else np.array([-1])
-    has_own = match.min() >= 0 and len(set(match)) == len(match)
-    if own and has_own and len(match) == len(axes):
-        yield Fit(own, match, 0.0)
-    if witness.operator is not None:
+    own, as_designed = witness.scheme, []
+    if own and (used := match(own, axes)).min() >= 0 and len(set(used)) == len(used):
+        as_designed = [Fit(own, used, 0.0)]
+        if len(used) == len(axes):
+            yield from as_designed
+    parity = ParityWitness.of(own)
+    if parity and (witness.operator is None or is_scan(axes)):
+        yield from parity.fit(axes, sizes)
+    elif witness.operator is not None:
         # A scheme's bounds are for all that it measures, down to the smallest term.
         exact = scheme_operator(own, cutoff=0) if own else witness.operator
         yield fit_terms(exact, axes, sizes)[0]
-    elif parity := ParityWitness.of(own):
-        yield from filter(None, [parity.fit(axes, sizes)])
-    if own and witness.operator is None and own.num_qubits <= MAX_DICKE_QUBITS:
-        yield from filter(None, [_fit_symmetric(own, axes)])
-    if own and has_own:
-        yield Fit(own, match, 0.0)
-
-
-def _match(scheme: Scheme, axes: Array) -> Array:
-    """Return the measured axis of each of a scheme's settings, or −1."""
-    match = np.full(len(scheme.scores), -1)
-    for index, setting in enumerate(scheme.settings if len(axes) else ()):
-        distances = compare(axes, setting)[1]
-        if distances.min() <= _NEAR * scheme.num_qubits:
-            match[index] = distances.argmin()
-    return match
-
-
-def _fit_symmetric(own: Scheme, axes: Array) -> Fit | None:
-    """Express a symmetric scheme that is too large to expand in other collective settings."""
-    n, used = own.num_qubits, np.flatnonzero(is_collective(axes))
-    by_ones = all(isinstance(score, OnesScore) for score in own.scores)
-    if not (len(used) and by_ones and is_collective(own.settings).all()):
-        return None
-    # Each score, as a sum over the orders k of a weight times all the parities of k qubits.
-    orders = [[krawtchouk(n, k, ones) / comb(n, k) for ones in range(n + 1)] for k in range(n + 1)]
-    weights = np.array(orders) @ np.array([s.uniform() * s.values for s in own.scores]).T
-
-    def coefficient(*powers: int) -> float:
-        products = np.prod(own.settings[:, 0] ** np.array(powers), axis=1)
-        return float(weights[sum(powers)] @ products) + own.offset * (not any(powers))
-
-    scheme, error = fit_collective(coefficient, n, axes[used, 0])
-    return Fit(scheme, used, error)
+    if own and witness.operator is None:
+        nothing_more = as_designed and is_collective(axes).sum() <= len(own.scores)
+        yield from as_designed if nothing_more else fit_symmetric(own, axes)
+    yield from as_designed
 
 
 def _without_idle_settings(fit: Fit) -> tuple[Scheme, Array, float]:
@@ -185,19 +126,3 @@ def _without_idle_settings(fit: Fit) -> tuple[Scheme, Array, float]:
         None if scheme.shares is None else scheme.shares[kept],
     )
     return smaller, fit.used[kept], fit.residual + float(np.delete(reach, kept).sum())
-
-
-def _cover(terms: list[str], preferred: Sequence[str]) -> list[str]:
-    """Return settings that measure the terms: the witness's own, if it has Pauli settings."""
-    if not terms or not preferred:
-        return list(fewest_settings(terms).settings) if terms else []
-    measured, left, chosen = measured_terms(encode(preferred), len(terms[0])), encode(terms), []
-    while (gains := np.isin(measured, left).sum(axis=1)).any():
-        chosen.append(preferred[gains.argmax()])
-        left = np.setdiff1d(left, measured[gains.argmax()])
-    return sorted(chosen)
-
-
-def _listed(names: Sequence[str], most: int = _MOST_NAMED) -> str:
-    more = f", and {len(names) - most:,} more" * (len(names) > most)
-    return ", ".join(names[:most]) + more

@@ -6,6 +6,7 @@ n, n − 2, …, −n. A weighted sum of parities equals the witness's if each f
 largest disagreement is exactly the norm of their difference.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -15,7 +16,8 @@ import numpy as np
 
 from qwitlab.model.order import Array, polar_angles
 from qwitlab.model.scheme import OnesScore, Scheme
-from qwitlab.schemes.express_axes import Fit, compare, is_collective, least_squares
+from qwitlab.schemes.express.fit import Fit, least_squares
+from qwitlab.schemes.express_axes import is_collective
 
 _MAX_SYSTEM = 2**22
 """Frequencies times settings. Past this, only the settings with one angle for all qubits count."""
@@ -57,14 +59,14 @@ class ParityWitness:
                 return None
         return cls(n, scheme.offset, population, np.array(angles), np.array(weights))
 
-    def fit(self, axes: Array, sizes: Array) -> Fit | None:
-        """Return the closest scheme on these axes, or None if a whole part is absent."""
+    def fit(self, axes: Array, sizes: Array) -> Iterator[Fit]:
+        """Yield the closest scheme on these axes, unless a whole part is absent."""
         n, scan = self.num_qubits, np.flatnonzero(_on_equator(axes))
-        along_z = np.flatnonzero(compare(axes, np.array([0.0, 0.0, 1.0]))[1] == 0)
+        along_z = np.flatnonzero(_along_z(axes))
         if len(scan) and prod(_groups(axes[scan])[1].astype(float) + 1) * len(scan) > _MAX_SYSTEM:
             scan = scan[is_collective(axes[scan])]
         if not len(scan) or (self.population is not None and not len(along_z)):
-            return None
+            return
         # Qubits that share their angle in every setting count only through their net sign.
         angles, members = _groups(axes[scan])
         signs = np.array(list(product(*(range(-size, size + 1, 2) for size in members))))
@@ -77,7 +79,7 @@ class ParityWitness:
         used, scores = scan, [OnesScore(weight * _parity(n)) for weight in weights]
         if self.population is not None:
             used, scores = np.append(scan, along_z[0]), [*scores, OnesScore(self.population)]
-        return Fit(Scheme(axes[used], tuple(scores), self.offset), used, residual)
+        yield Fit(Scheme(axes[used], tuple(scores), self.offset), used, residual)
 
     def aliasing(self, axes: Array) -> str | None:
         """Say why a scan does not determine the coherence. None if there is no scan."""
@@ -88,13 +90,18 @@ class ParityWitness:
         likeness = np.abs(np.exp(1j * np.outer(n - others, angles)).mean(axis=1))
         # The opposite frequency is the coherence's own conjugate, so it is no alias.
         twins = sorted({abs(int(other)) for other in others[likeness > 1 - 1e-4]} - {n})
-        rivals = "frequency " + ", ".join(map(str, twins[:8])) if twins else "a mix of lower ones"
+        rivals = "frequency " + ", ".join(map(str, twins[:8])) if twins else "a mix of others"
         return (
             f"The parity scan aliases: on its {len(scan)} distinct angles (φ and φ + π are one), "
             f"the coherence's frequency {n} cannot be told from {rivals}, which a state without "
-            f"that coherence can show. Any {n + 1} distinct angles suffice, as do the {n} angles "
-            f"kπ/{n}."
+            f"that coherence can show. Measure the {n} angles kπ/{n}, or any {n + 1} that are "
+            "spread from 0 to π."
         )
+
+
+def is_scan(axes: Array) -> bool:
+    """Tell whether each setting is Z, or one angle on the equator, on all of the qubits."""
+    return bool(np.all(is_collective(axes) & (_on_equator(axes) | _along_z(axes))))
 
 
 def ghz_probabilities(scheme: Scheme) -> Array:
@@ -115,6 +122,10 @@ def _parity(n: int) -> Array:
 
 def _on_equator(axes: Array) -> Array:
     return np.all(axes[..., 2] == 0, axis=1)
+
+
+def _along_z(axes: Array) -> Array:
+    return np.all(axes[..., :2] == 0, axis=(1, 2))
 
 
 def _groups(axes: Array) -> tuple[Array, Array]:
