@@ -20,9 +20,14 @@ if TYPE_CHECKING:
     from qwitlab.results.design import Design as Design
     from qwitlab.results.measurement import Measurement as Measurement
     from qwitlab.results.shot_plan import ShotPlan as ShotPlan
+    from qwitlab.results.status import RunStatus as RunStatus
+    from qwitlab.results.submission import Submission as Submission
     from qwitlab.results.sweep import Sweep as Sweep
     from qwitlab.results.verification import Verification as Verification
     from qwitlab.workflows.auditing import audit as audit
+    from qwitlab.workflows.collecting import cancel as cancel
+    from qwitlab.workflows.collecting import collect as collect
+    from qwitlab.workflows.collecting import status as status
     from qwitlab.workflows.designing import design_witness as design_witness
     from qwitlab.workflows.exporting import export as export
     from qwitlab.workflows.importing import analyse as analyse
@@ -30,6 +35,8 @@ if TYPE_CHECKING:
     from qwitlab.workflows.measuring import measure as measure
     from qwitlab.workflows.reporting import report as report
     from qwitlab.workflows.shot_planning import plan as plan
+    from qwitlab.workflows.submitting import resume as resume
+    from qwitlab.workflows.submitting import submit as submit
     from qwitlab.workflows.sweeping import sweep as sweep
     from qwitlab.workflows.verifying import verify as verify
 
@@ -60,6 +67,13 @@ _HOMES = {
     "save_witness": "catalog.witnesses",
     "report": "workflows.reporting",
     "Report": "reporting.result",
+    "submit": "workflows.submitting",
+    "resume": "workflows.submitting",
+    "status": "workflows.collecting",
+    "collect": "workflows.collecting",
+    "cancel": "workflows.collecting",
+    "RunStatus": "results.status",
+    "Submission": "results.submission",
 }
 __all__ = ["design", *_HOMES]
 

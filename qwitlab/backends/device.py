@@ -43,7 +43,7 @@ class Workload:
 
 
 class Device(Protocol):
-    """A simulator and a real device differ only in how a workload becomes counts.
+    """What planning needs to know about a backend.
 
     Attributes:
         name: What to call it.
@@ -65,6 +65,10 @@ class Device(Protocol):
 
     def record(self, layout: Sequence[int]) -> BackendRecord:
         """Describe it, on these qubits, for the run folder."""
+
+
+class DirectDevice(Device, Protocol):
+    """A device that takes the shots while its caller waits. IBM's are posted to instead."""
 
     def run(self, workload: Workload, rng: np.random.Generator) -> Iterator[Job]:
         """Take the shots, yielding each job as it ends."""

@@ -15,7 +15,7 @@ from qwitlab.model.shots import Job
 
 
 class External:
-    """A :class:`~qwitlab.backends.device.Device` that brings its own noise and timing."""
+    """A :class:`~qwitlab.backends.device.DirectDevice` that brings its own noise and timing."""
 
     idle_delays = False
 

@@ -40,7 +40,7 @@ def run_rows(
         workload: What to run.
         rng: Shuffles the rows, and seeds a simulator afresh for each job.
     """
-    n = workload.angles.shape[1] // 2
+    n = len(next(iter(workload.circuits.values())).measured)
 
     def bound(row: int) -> QuantumCircuit:
         state = workload.states[workload.state[row]]

@@ -1,8 +1,11 @@
 """Options that several commands take."""
 
+from collections.abc import Callable
+from typing import Any
+
 import click
 
-from qwitlab.model.defaults import ALPHA, BACKEND, SHOTS
+from qwitlab.model.defaults import ALPHA, BACKEND, MAX_QPU_SECONDS, SHOTS
 
 ALPHA_HELP = "The accepted chance of a false verdict."
 witness = click.option("--witness", required=True, metavar="NAME|FILE", help="See: qwitlab list.")
@@ -13,7 +16,10 @@ state = click.option("--state", metavar="NAME|FILE", help="What to prepare, if n
 target = click.option("--target", metavar="STATE", help="The target of a witness that has none.")
 white_noise = click.option("--white-noise", default=0.0, metavar="P", help="The share to mix in.")
 shots = click.option(
-    "--shots", default=SHOTS, metavar="N", help="For one state, over all settings."
+    "--shots",
+    type=int,
+    metavar="N",
+    help=f"For one state, over all settings.  [default: {SHOTS}; on hardware, as predicted]",
 )
 alpha = click.option("--alpha", default=ALPHA, help=ALPHA_HELP)
 seed = click.option("--seed", type=int, help="Makes the run repeat exactly.")
@@ -31,3 +37,30 @@ mitigate = click.option(
     is_flag=True,
     help="Add a readout-mitigated estimate; it never changes the verdict.",
 )
+
+
+def _qubit_numbers(text: str) -> list[int]:
+    try:
+        return [int(word) for word in text.replace(",", " ").split()]
+    except ValueError:
+        raise ValueError(f"{text!r} is not a list of qubits such as 3,4,5,6.") from None
+
+
+qubits = click.option(
+    "--qubits", type=_qubit_numbers, metavar="Q,Q,…", help="Use only these physical qubits."
+)
+_HARDWARE = (
+    qubits,
+    click.option("--dynamical-decoupling", is_flag=True, help="On hardware, pulse waiting qubits."),
+    click.option(
+        "--max-qpu-seconds", default=MAX_QPU_SECONDS, metavar="S", help="The cap on paid time."
+    ),
+    click.option("--dry-run", is_flag=True, help="Only show the cost and result on hardware."),
+)
+
+
+def hardware(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options of a command that can run on IBM's hardware."""
+    for option in reversed(_HARDWARE):
+        function = option(function)
+    return function

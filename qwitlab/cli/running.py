@@ -10,6 +10,13 @@ from qwitlab.cli.shell import command
 from qwitlab.model.defaults import CONTROLS, POWER, SCALES, WHITE_NOISES
 
 
+def take_shots(kind: str, *, dry_run: bool, **options: Any) -> Any:
+    """Call the public function of this name, or only price the call."""
+    if dry_run:
+        return qwitlab.submit(kind=kind, dry_run=True, **options)
+    return getattr(qwitlab, kind)(**options)
+
+
 @command("measure")
 @shared.witness
 @shared.backend
@@ -21,9 +28,10 @@ from qwitlab.model.defaults import CONTROLS, POWER, SCALES, WHITE_NOISES
 @shared.mitigate
 @shared.seed
 @shared.out
+@shared.hardware
 def _measure(**options: Any) -> Any:
     """Prepare a state, measure a witness and give a verdict."""
-    return qwitlab.measure(**options)
+    return take_shots("measure", **options)
 
 
 @command("verify")
@@ -36,11 +44,12 @@ def _measure(**options: Any) -> Any:
 @shared.mitigate
 @shared.seed
 @shared.out
+@shared.hardware
 @shared.workers
 @shared.scheduler
 def _verify(**options: Any) -> Any:
     """Try a witness on states that it must not certify."""
-    return qwitlab.verify(**options)
+    return take_shots("verify", **options)
 
 
 def _numbers(text: str) -> list[float]:
@@ -76,11 +85,12 @@ def _numbers(text: str) -> list[float]:
 @shared.alpha
 @shared.seed
 @shared.out
+@shared.hardware
 @shared.workers
 @shared.scheduler
 def _sweep(**options: Any) -> Any:
     """Measure a witness against noise, and find where the verdict is lost."""
-    return qwitlab.sweep(**options)
+    return take_shots("sweep", **options)
 
 
 @command("plan")
@@ -91,6 +101,11 @@ def _sweep(**options: Any) -> Any:
 @shared.white_noise
 @shared.alpha
 @click.option("--power", default=POWER, help="The wanted chance of the verdict genuine.")
+@shared.qubits
 def _plan(**options: Any) -> Any:
     """Predict the shots that a verdict needs, without spending any."""
     return qwitlab.plan(**options)
+
+
+SUBMITTABLE = (_measure, _verify, _sweep)
+"""The commands that ``qwitlab submit`` offers too."""

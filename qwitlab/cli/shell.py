@@ -29,24 +29,28 @@ def command(name: str) -> Callable[[Callable[..., Any]], click.Command]:
     """Register a function that returns a result, and handle its printing and its errors."""
 
     def register(function: Callable[..., Any]) -> click.Command:
-        @wraps(function)
-        def run(as_json: bool, **options: Any) -> None:
-            try:
-                result = function(**options)
-            except (QwitlabError, OSError) as error:
-                _echo(f"error: {error}", sys.stderr)
-                sys.exit(2 if isinstance(error, InputError) else 1)
-            text = (
-                json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else str(result)
-            )
-            _echo(text, sys.stdout)
-
-        registered = main.command(name)(run)
+        registered = main.command(name)(printing(function))
         return click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")(
             registered
         )
 
     return register
+
+
+def printing(function: Callable[..., Any]) -> Callable[..., None]:
+    """Wrap a function so that it prints its result or its error."""
+
+    @wraps(function)
+    def run(as_json: bool, **options: Any) -> None:
+        try:
+            result = function(**options)
+        except (QwitlabError, OSError) as error:
+            _echo(f"error: {error}", sys.stderr)
+            sys.exit(2 if isinstance(error, InputError) else 1)
+        text = json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else str(result)
+        _echo(text, sys.stdout)
+
+    return run
 
 
 def _echo(text: str, stream: Any) -> None:

@@ -1,7 +1,8 @@
 """What the statistics conclude."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import Self
 
 
 class Verdict(StrEnum):
@@ -48,6 +49,8 @@ class Estimate:
         misalignment: In degrees, how far every axis could be off without changing the verdict.
             None if it is inconclusive.
         noise_tolerance: Further white noise that the state would survive.
+        withheld: Why the verdict is inconclusive whatever the p-values, if the data contradict
+            the test's assumptions.
     """
 
     value: float
@@ -61,6 +64,13 @@ class Estimate:
     verdict: Verdict
     misalignment: float | None
     noise_tolerance: NoiseTolerance
+    withheld: str | None = field(default=None, kw_only=True)
+
+    def withholding(self, reason: str | None) -> Self:
+        """Return the estimate without its verdict, if there is a reason."""
+        if reason is None:
+            return self
+        return replace(self, verdict=Verdict.INCONCLUSIVE, misalignment=None, withheld=reason)
 
 
 @dataclass(frozen=True)

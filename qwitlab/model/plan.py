@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from qwitlab.model.calibration import BackendRecord, NoiseScale
+from qwitlab.model.hardware import Order
 from qwitlab.model.order import Array
 from qwitlab.model.scheme import Scheme
 from qwitlab.model.witness import Witness
@@ -34,6 +35,8 @@ class Procedure:
         sizes: Each setting's number of independent observations.
         shots: In total.
         strategy: The test's tuning.
+        shuffled: Whether each observation is a row of its own, with equal shots and in random
+            order, as on hardware.
     """
 
     witness: Witness
@@ -41,11 +44,17 @@ class Procedure:
     sizes: Array
     shots: int
     strategy: Strategy
+    shuffled: bool = False
 
     @property
     def blocked(self) -> bool:
         """Whether an observation is a block of shots that share their random choices."""
         return bool(self.sizes.sum() < self.shots)
+
+    @property
+    def block_size(self) -> int:
+        """The shots in one observation. On a simulator, some may have one more."""
+        return self.shots // int(self.sizes.sum())
 
 
 @dataclass(frozen=True)
@@ -101,6 +110,8 @@ class CircuitRecord:
         qubits: The physical qubit on which each of the state's qubits is read.
         two_qubit_gates: In the preparation.
         method: How its shots were produced.
+        depth: Of the whole circuit.
+        bits: How many classical bits it has.
     """
 
     name: str
@@ -108,6 +119,8 @@ class CircuitRecord:
     qubits: tuple[int, ...]
     two_qubit_gates: int
     method: str
+    depth: int = 0
+    bits: int = 0
 
 
 @dataclass(frozen=True)
@@ -139,6 +152,7 @@ class Plan:
         trials: The states.
         batches: Ranges of trials that run, and are saved, together. Each has its own random stream.
         provenance: The backend, seed and versions.
+        order: How it is sent to IBM, if it is.
     """
 
     kind: str
@@ -148,3 +162,9 @@ class Plan:
     trials: tuple[Trial, ...]
     batches: tuple[range, ...]
     provenance: Provenance
+    order: Order | None = None
+
+    @property
+    def shots(self) -> int:
+        """The shots of all trials together."""
+        return sum(self.procedures[trial.procedure].shots for trial in self.trials)

@@ -10,7 +10,7 @@ from qwitlab.model.order import Array
 
 
 @dataclass(frozen=True, eq=False)
-class _Columns:
+class Columns:
     """A table held as one array for each column."""
 
     def __len__(self) -> int:
@@ -27,7 +27,7 @@ class _Columns:
 
 
 @dataclass(frozen=True, eq=False)
-class Rows(_Columns):
+class Rows(Columns):
     """The circuits to run, one a row, in order of trial.
 
     Attributes:
@@ -58,7 +58,7 @@ class Rows(_Columns):
 
 
 @dataclass(frozen=True, eq=False)
-class Counts(_Columns):
+class Counts(Columns):
     """Raw outcomes, as the device reported them: readout flips are not yet undone.
 
     Attributes:
@@ -73,7 +73,7 @@ class Counts(_Columns):
 
 
 @dataclass(frozen=True, eq=False)
-class Tally(_Columns):
+class Tally(Columns):
     """Outcomes of one state by setting, with the readout flips undone."""
 
     setting: Array
@@ -82,7 +82,7 @@ class Tally(_Columns):
 
 
 @dataclass(frozen=True, eq=False)
-class Scores(_Columns):
+class Scores(Columns):
     """Independent observations: each one's setting, its score, and how often it was seen."""
 
     setting: Array

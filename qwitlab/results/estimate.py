@@ -62,6 +62,8 @@ def threshold_sentences(estimate: Estimate) -> list[str]:
 def verdict_sentences(estimate: Estimate, num_qubits: int) -> list[str]:
     """State the verdict and its evidence."""
     alpha, p = f"α = {estimate.alpha:g}", p_text(estimate.p_value)
+    if estimate.withheld:
+        return [f"inconclusive: the verdict is withheld, because {estimate.withheld}."]
     if estimate.verdict is Verdict.GENUINE:
         return [f"genuine: all {num_qubits} qubits are entangled together ({p}, {alpha})."]
     separable = f"the fully separable bound {show(estimate, estimate.separable_bound)}"

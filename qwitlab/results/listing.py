@@ -15,8 +15,15 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class RunEntry(Entry):
+    """A run folder, with its state as last seen; see :attr:`qwitlab.RunStatus.state`."""
+
+    state: str
+
+
+@dataclass(frozen=True)
 class Listing(Summary):
-    """Entries by kind: witnesses, states and backends."""
+    """Entries by kind: witnesses, states, backends and runs."""
 
     entries: dict[str, tuple[Entry, ...]]
 
@@ -28,7 +35,7 @@ class Listing(Summary):
         blocks = []
         for kind, entries in self.entries.items():
             described = [(entry.name, entry.description) for entry in entries if entry.description]
-            block = f"{kind.capitalize()}\n{columns(described)}"
+            block = f"{kind.capitalize()}\n{columns(described) if entries else '  none'}"
             if bare := [entry.name for entry in entries if not entry.description]:
                 block += "\n" + section("", ", ".join(bare))
             blocks.append(block)

@@ -5,8 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from qwitlab.model.estimate import Estimate, Mitigated, Term
+from qwitlab.model.hardware import JobRecord
 from qwitlab.model.plan import CircuitRecord, Provenance
 from qwitlab.results.estimate import ASSUMPTIONS, estimate_fields, estimate_sections, show
+from qwitlab.results.phrases import some
+from qwitlab.results.status import job_fields, job_sections
 from qwitlab.results.text import Summary, section
 
 
@@ -27,6 +30,7 @@ class Measurement(Estimate, Summary):
         provenance: The backend, seed and versions.
         advice: A better witness for this state, if there is one.
         run: The run folder, unless saving was turned off.
+        jobs: Every job that IBM was given, with its usage. Only ``collected`` ones count.
     """
 
     witness: str
@@ -41,6 +45,7 @@ class Measurement(Estimate, Summary):
     provenance: Provenance
     advice: str | None
     run: Path | None
+    jobs: tuple[JobRecord, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """Return what ``--json`` prints."""
@@ -59,6 +64,7 @@ class Measurement(Estimate, Summary):
             "ideal_value": self.ideal_value,
             "mitigated": self.mitigated and vars(self.mitigated),
             "seed": made.seed,
+            **job_fields(self.jobs),
             "run": self.run and str(self.run),
         }
 
@@ -69,7 +75,7 @@ class Measurement(Estimate, Summary):
         return [
             f"Witness {self.witness}, state {self.state}{noise}, backend {made.backend}",
             f"{before_shots}{self.shots:,} shots in {self.num_settings} settings on qubits "
-            f"{_some(self.circuit.qubits)}; seed {made.seed}",
+            f"{some(self.circuit.qubits)}; seed {made.seed}",
         ]
 
     def __str__(self) -> str:
@@ -83,11 +89,7 @@ class Measurement(Estimate, Summary):
                     "error. An estimate only; the verdict rests on the raw counts.",
                 )
             )
+        lines += job_sections(self.jobs)
         if self.advice:
             lines.append(section("Tip", self.advice))
         return "\n".join([*lines, "", f"Saved in {self.run}"] if self.run else lines)
-
-
-def _some(qubits: tuple[int, ...]) -> str:
-    shown = qubits if len(qubits) <= 10 else (*qubits[:6], "…", qubits[-1])
-    return ", ".join(map(str, shown))

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from qwitlab.model.estimate import NoiseTolerance, Verdict
+from qwitlab.model.hardware import JobRecord
 from qwitlab.model.plan import CircuitRecord, Provenance
 from qwitlab.results.estimate import share_with_interval
+from qwitlab.results.status import job_fields, job_sections
 from qwitlab.results.text import Summary, columns, number, section
 
 
@@ -23,6 +25,7 @@ class Point:
         p_value: For the hypothesis that the state is biseparable.
         verdict: At this point's share of alpha.
         predicted: The exact ⟨W⟩ under the backend's calibration, if the state is small enough.
+        withheld: Why the verdict is inconclusive whatever the p-value, if it is.
     """
 
     white_noise: float
@@ -33,6 +36,7 @@ class Point:
     p_value: float
     verdict: Verdict
     predicted: float | None
+    withheld: str | None = None
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,7 @@ class Sweep(Summary):
         circuit: The qubits used, and the transpiled preparation's size.
         provenance: The backend, seed and versions.
         run: The run folder, unless saving was turned off.
+        jobs: Every job that IBM was given, with its usage.
     """
 
     curves: tuple[Curve, ...]
@@ -101,6 +106,7 @@ class Sweep(Summary):
     circuit: CircuitRecord
     provenance: Provenance
     run: Path | None
+    jobs: tuple[JobRecord, ...] = ()
 
     @property
     def points(self) -> tuple[Point, ...]:
@@ -124,6 +130,7 @@ class Sweep(Summary):
             "shots": self.shots,
             "alpha": self.alpha,
             "seed": self.provenance.seed,
+            **job_fields(self.jobs),
             "run": self.run and str(self.run),
         }
 
@@ -146,6 +153,10 @@ class Sweep(Summary):
             table = [["Device noise", f"Raises ⟨W⟩ of {curve.witness} by", "Threshold reached at"]]
             table += [[p.part, _show(curve, p.cost), _crossing(p)] for p in curve.parts]
             lines += ["", columns(table), section("  Fix first", f"{curve.fix_first} error")]
+        reasons = {point.withheld for curve in self.curves for point in curve.points} - {None}
+        notes = [section("Withheld", f"At the points so marked, {why}.") for why in reasons]
+        if notes := notes + job_sections(self.jobs):
+            lines += ["", *notes]
         return "\n".join([*lines, "", f"Saved in {self.run}"] if self.run else lines)
 
 
@@ -156,7 +167,8 @@ def _show(curve: Curve, value: float) -> str:
 
 def _cell(point: Point) -> str:
     step = (point.std_error or point.interval[1] - point.interval[0]) / 10 or 1
-    return f"{number(point.value, step)} ± {number(point.std_error, step)} {point.verdict}"
+    verdict = "withheld" if point.withheld else point.verdict
+    return f"{number(point.value, step)} ± {number(point.std_error, step)} {verdict}"
 
 
 def _crossing(part: NoisePart) -> str:

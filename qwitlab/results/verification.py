@@ -8,6 +8,7 @@ from qwitlab.model.estimate import Verdict
 from qwitlab.model.plan import CircuitRecord
 from qwitlab.results.estimate import p_text, show, threshold_sentences, verdict_sentences
 from qwitlab.results.measurement import Measurement
+from qwitlab.results.status import job_fields, job_sections
 from qwitlab.results.text import Summary, columns, section
 
 CLASSES = {
@@ -127,6 +128,7 @@ class Verification(Summary):
             "target": self.target.to_dict(),
             "circuits": [vars(circuit) for circuit in self.circuits],
             "states": [vars(state) for state in self.states],
+            **job_fields(self.target.jobs),
             "run": self.run and str(self.run),
         }
 
@@ -157,5 +159,6 @@ class Verification(Summary):
             section("Threshold", threshold_sentences(target)[0]),
             section("Target", *verdict_sentences(target, len(target.circuit.qubits))),
             section("Controls", *controls),
+            *job_sections(target.jobs),
         ]
         return "\n".join([*lines, "", f"Saved in {self.run}"] if self.run else lines)

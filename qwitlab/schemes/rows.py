@@ -1,6 +1,7 @@
 """Share the shots among settings, readout flips and the parts of a mixture."""
 
 from dataclasses import replace
+from math import isqrt
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from qwitlab.model.shots import Rows
 
 MIN_SHOTS_PER_SETTING = 2
 """A variance needs two observations."""
+
+_SINGLE_SHOT_ROWS = 4096
+_ROWS_PER_ROOT = 16
 
 
 def require_enough(shots: int, num_settings: int) -> None:
@@ -50,25 +54,45 @@ def allocate(
     return apportion(blocks, shares) if min(rows, shots) > blocks else sizes
 
 
+def equal_blocks(shots: int, num_settings: int) -> tuple[int, int]:
+    """Return how many rows to run on hardware, and the shots of each, which must be equal.
+
+    Small runs have one shot a row. A bet on blocks is limited by their number, so that number
+    grows as the square root of the shots, which is how the gap that they can resolve shrinks.
+    If no size near the best divides the total, the remainder is not spent.
+
+    >>> equal_blocks(3001, 5), equal_blocks(20_000, 5), equal_blocks(20_011, 5)
+    ((3001, 1), (4000, 5), (4002, 5))
+    """
+    most = max(_SINGLE_SHOT_ROWS, _ROWS_PER_ROOT * isqrt(shots), 16 * num_settings)
+    least = -(-shots // most)
+    size = next((size for size in range(least, 2 * least) if shots % size == 0), least)
+    return shots // size, size
+
+
 def draw_rows(procedure: Procedure, trial: Trial, index: int, rng: np.random.Generator) -> Rows:
     """Choose the circuits for the plan's trial of this index.
 
-    Within a setting, all 2ⁿ patterns of readout flips get equal shots, and chance places what is
-    left over. Each shot then independently picks a part of the mixture. Blocks make all their
-    choices independently instead, which is what makes their means independent observations.
+    Within a setting, all 2ⁿ patterns of readout flips get equally many observations, and chance
+    places what is left over. Each observation then independently picks a part of the mixture.
+
+    Balancing keeps the p-value valid, for blocks as for shots: given their patterns, observations
+    are independent, and by the AM-GM inequality their bets' product has a mean no larger than if
+    each had drawn its pattern at random.
     """
+    rows = _merged_rows(procedure, trial, index, rng)
+    if not (procedure.blocked or procedure.shuffled):
+        return rows
+    rows = rows[rng.permutation(np.repeat(np.arange(len(rows)), rows.shots))]
+    each, extra = divmod(procedure.shots, len(rows))
+    return replace(rows, shots=each + (np.arange(len(rows)) < extra))
+
+
+def _merged_rows(procedure: Procedure, trial: Trial, index: int, rng: np.random.Generator) -> Rows:
+    """Return a row for each distinct circuit, with its number of observations as its shots."""
     n, sizes = procedure.scheme.num_qubits, procedure.sizes
     weights = np.array([component.weight for component in trial.components])
     is_white = np.array([component.white for component in trial.components])
-    if procedure.blocked:
-        setting = np.repeat(np.arange(len(sizes)), sizes)
-        flips, basis_state = rng.integers(2, size=(2, len(setting), n), dtype=bool)
-        component = rng.choice(len(weights), len(setting), p=weights)
-        each, extra = divmod(procedure.shots, len(setting))
-        shots = each + (rng.permutation(len(setting)) < extra)
-        basis_state &= is_white[component, None]
-        return Rows(np.full(len(shots), index), component, setting, flips, basis_state, shots)
-
     setting, flips, shots = _halve(sizes, n, rng, balanced=True)
     mixed = rng.multinomial(shots, weights) if len(weights) > 1 else shots[:, None]
     source, component = np.nonzero(mixed)

@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 from filelock import FileLock, Timeout
-from qiskit import qasm3
+from qiskit import QuantumCircuit, qasm3
+from qiskit.circuit.library import get_standard_gate_name_mapping
 
 from qwitlab.catalog.witnesses import from_draft
 from qwitlab.circuits.placement import Placement
@@ -26,7 +27,7 @@ from qwitlab.store.records import decode_plan, encode_plan, plan_witnesses
 
 FORMAT = "qwitlab-run"
 VERSION = 1
-_LOCK = ".lock"
+LOCK = ".lock"
 
 
 @dataclass(frozen=True)
@@ -50,15 +51,33 @@ class RunFolder:
         """Save a file for people and other programs. Analysis never reads it."""
         write_atomically(self.path / name, json.dumps(content, indent=1) + "\n")
 
+    @property
+    def is_finished(self) -> bool:
+        """Whether its result is written."""
+        return (self.path / "result.json").exists()
+
+    def read_circuits(self, plan: Plan) -> list[QuantumCircuit]:
+        """Return the plan's circuits, on just the wires in use."""
+        names = [f"circuits/{circuit.name}.qasm" for circuit in plan.circuits]
+        programs = {name: (self.path / name).read_text("utf-8", "replace") for name in names}
+        if _digest(programs) != read_json(self.path / "plan.json")["circuits_sha256"]:
+            raise changed(f"a file in {self.path / 'circuits'}")
+        return [_load_circuit(text) for text in programs.values()]
+
+    def read_rows(self, batch: int) -> Rows | None:
+        """Return a batch's rows, if it has begun."""
+        path = self._rows_path(batch)
+        return Rows(**unpack(path, f"{self.digest}/{batch}")) if path.exists() else None
+
     def has_jobs(self, batch: int) -> bool:
         """Tell whether any of a batch's counts are saved."""
         return bool(self._job_paths(batch))
 
     def read_batch(self, batch: int) -> tuple[Rows | None, list[Job]]:
         """Return a batch's rows, if it has begun, and its finished jobs."""
-        if not self._rows_path(batch).exists():
+        if (rows := self.read_rows(batch)) is None:
             return None, []
-        rows, jobs = Rows(**unpack(self._rows_path(batch), f"{self.digest}/{batch}")), []
+        jobs = []
         for path in self._job_paths(batch):
             columns = unpack(path, f"{self.digest}/{batch}")
             name = str(columns.pop("job"))
@@ -84,9 +103,17 @@ def unfinished_seed(path: Path) -> int | None:
         content = read_json(path / "plan.json")
         with well_formed(path / "plan.json", "run plan"):
             return int(content["provenance"]["seed"])
-    if path.exists() and (not path.is_dir() or any(p.name != _LOCK for p in path.iterdir())):
+    if path.exists() and (not path.is_dir() or any(p.name != LOCK for p in path.iterdir())):
         raise _taken(path)
     return None
+
+
+def is_hardware_run(path: Path) -> bool:
+    """Tell whether a folder holds a run on IBM's hardware."""
+    if not (path / "plan.json").is_file():
+        return False
+    with well_formed(path / "plan.json", "run plan"):
+        return bool(read_json(path / "plan.json")["order"])
 
 
 def default_path(plan: Plan) -> Path:
@@ -106,7 +133,7 @@ def writing(
     Yields:
         The folder, and the plan with the time at which the run first began.
     """
-    lock = FileLock(path / _LOCK, blocking=False)
+    lock = FileLock(path / LOCK, blocking=False)
     try:
         path.mkdir(parents=True, exist_ok=True)
         lock.acquire()
@@ -163,6 +190,15 @@ def read_run(path: Path) -> tuple[RunFolder, Plan]:
             raise changed(f"{plan_path}, or a file in {path / 'witnesses'},")
         drafts = zip(map(read_witness_json, files), names, strict=True)
         return RunFolder(path, digest), decode_plan(content, [from_draft(*d) for d in drafts])
+
+
+def _load_circuit(text: str) -> QuantumCircuit:
+    """Load a native circuit. OpenQASM has to define ``ecr``, but a device knows only its own."""
+    circuit, standard = qasm3.loads(text), get_standard_gate_name_mapping()
+    for index, op in enumerate(circuit.data):
+        if op.name in standard and not op.params and not op.is_standard_gate():
+            circuit.data[index] = op.replace(operation=standard[op.name])
+    return circuit
 
 
 def _digest(*contents: Any) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from qwitlab.formats.scheme_json import decode_scheme, encode_scheme
 from qwitlab.model.calibration import BackendRecord, Calibration, GateNoise, NoiseScale, QubitNoise
+from qwitlab.model.hardware import Order
 from qwitlab.model.plan import (
     CircuitRecord,
     Component,
@@ -32,6 +33,7 @@ def encode_plan(plan: Plan) -> dict[str, Any]:
         "kind": plan.kind,
         "alpha": plan.alpha,
         "provenance": asdict(plan.provenance),
+        "order": plan.order and vars(plan.order),
         "witnesses": [witness.name for witness in witnesses],
         "procedures": [
             {
@@ -39,6 +41,7 @@ def encode_plan(plan: Plan) -> dict[str, Any]:
                 "scheme": encode_scheme(procedure.scheme),
                 "sizes": procedure.sizes.tolist(),
                 "shots": procedure.shots,
+                "shuffled": procedure.shuffled,
                 "strategy": vars(procedure.strategy)
                 | {"centres": procedure.strategy.centres.tolist()},
             }
@@ -64,6 +67,7 @@ def decode_plan(content: Any, witnesses: Sequence[Witness]) -> Plan:
             np.array(entry["sizes"]),
             entry["shots"],
             Strategy(**entry["strategy"] | {"centres": np.array(entry["strategy"]["centres"])}),
+            entry["shuffled"],
         )
         for entry in content["procedures"]
     )
@@ -81,6 +85,7 @@ def decode_plan(content: Any, witnesses: Sequence[Witness]) -> Plan:
         trials,
         tuple(range(*ends) for ends in content["batches"]),
         Provenance(**made | {"backend": backend}),
+        content["order"] and Order(**_tuples(content["order"])),
     )
 
 

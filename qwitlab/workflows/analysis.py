@@ -1,24 +1,26 @@
 """``qwitlab analyse``: from saved counts to a verdict."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
+from qwitlab.formats.counts import encode_counts
 from qwitlab.model.errors import InputError
 from qwitlab.model.options import checked_alpha
+from qwitlab.model.plan import Plan
 from qwitlab.model.shots import shots_taken
-from qwitlab.store.folder import read_run
-from qwitlab.workflows.batches import Batch
+from qwitlab.store.folder import RunFolder, read_run
+from qwitlab.store.hardware import read_jobs
+from qwitlab.workflows.batches import Batch, Reading
 from qwitlab.workflows.conclusions import Result, conclude
+from qwitlab.workflows.standing import run_status
 
 
-def analyse_run(
-    run: str | PathLike[str], *, alpha: float | None = None, mitigate: bool = False
-) -> Result:
+def analyse_run(run: str | PathLike[str], *, alpha: float | None = None) -> Result:
     """Repeat a run's analysis from its raw counts, without a backend or a solver.
 
     Args:
         run: The run folder.
-        mitigate: Unused.
         alpha: The significance level, if not the run's own. The p-values do not depend on it.
 
     Raises:
@@ -26,6 +28,12 @@ def analyse_run(
     """
     level = None if alpha is None else checked_alpha(alpha)
     folder, plan = read_run(Path(run))
+    readings = saved_readings(folder, plan)
+    return conclude(plan, readings, level or plan.alpha, folder.path, read_jobs(folder))
+
+
+def saved_readings(folder: RunFolder, plan: Plan) -> list[Reading]:
+    """Score every trial from its saved counts, which must all be there."""
     readings, taken = [], 0
     for index in range(len(plan.batches)):
         rows, jobs = folder.read_batch(index)
@@ -34,9 +42,22 @@ def analyse_run(
             if own == rows.shots.sum():
                 readings += Batch.of(plan, index).read(rows, jobs)
     if len(readings) < len(plan.trials):
-        planned = sum(plan.procedures[trial.procedure].shots for trial in plan.trials)
+        found = run_status(folder.path)
+        remedy = "Restore its missing files." if found.is_complete else found.advice()
         raise InputError(
-            f"{folder.path} is unfinished: it has {taken:,} of the {planned:,} planned shots, and "
-            f"a verdict needs them all. To go on, repeat its command with --out {folder.path}"
+            f"{folder.path} is unfinished: it has {taken:,} of the {plan.shots:,} planned shots, "
+            f"and a verdict needs them all. {remedy}"
         )
-    return conclude(plan, readings, level or plan.alpha, folder.path)
+    return readings
+
+
+def finish(plan: Plan, readings: Sequence[Reading], folder: RunFolder | None) -> Result:
+    """Conclude, and add the files for people that mark a run as finished."""
+    if folder is None:
+        return conclude(plan, readings, plan.alpha, None)
+    result = conclude(plan, readings, plan.alpha, folder.path, read_jobs(folder))
+    if plan.trials[0].role == "target" and (target := readings[0].outcome):
+        settings = plan.procedures[0].scheme.settings
+        folder.add_json("counts.json", encode_counts(settings, target.tally))
+    folder.add_json("result.json", result.to_dict())
+    return result

@@ -6,28 +6,53 @@ from itertools import pairwise
 
 import numpy as np
 
-from qwitlab.backends.device import Device, Workload
+from qwitlab.backends.device import DirectDevice, Workload
 from qwitlab.circuits.placement import Placement, measurement_angles
 from qwitlab.model.errors import QwitlabError
+from qwitlab.model.estimate import Estimate
 from qwitlab.model.order import Array
 from qwitlab.model.plan import Component, Plan, Procedure, Trial
 from qwitlab.model.shots import Counts, Job, Rows, Scores, Tally, shots_taken
+from qwitlab.model.witness import Bounds
 from qwitlab.results.verification import CONTROLS
 from qwitlab.schemes.rows import draw_rows
+from qwitlab.stats.drift import FALSE_ALARM, drifts
 from qwitlab.stats.estimate import Evidence
 from qwitlab.stats.scoring import merge, score_counts, undo_flips
 
-_ROWS, _SHOTS = 1, 2
-"""Keys of a batch's two random streams."""
+_ROWS, _SHOTS, SCHEDULE, _DRIFT = 1, 2, 3, 4
+"""Keys of a run's random streams."""
+_DRIFTED = (
+    "shots of the same setting differ over time by more than chance allows, so the state was not "
+    f"the same throughout. This check fails a steady device at most once in {1 / FALSE_ALARM:,.0f} "
+    "times"
+)
+
+
+def stream(seed: int, *key: int) -> np.random.Generator:
+    """Return one of a run's independent random streams."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """One trial's data: its observations, their evidence on ⟨W⟩, and its counts by setting."""
+    """One trial's data.
+
+    Attributes:
+        scores: Its observations.
+        evidence: What they say about ⟨W⟩.
+        tally: Its counts by setting.
+        withheld: Why no verdict may rest on them, if so.
+    """
 
     scores: Scores
     evidence: Evidence
     tally: Tally
+    withheld: str | None
+
+    def estimate(self, bounds: Bounds, alpha: float) -> Estimate:
+        """Return ⟨W⟩ and the verdict, which is inconclusive if it is withheld."""
+        return self.evidence.estimate(bounds, alpha).withholding(self.withheld)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,16 +84,22 @@ class Batch:
 
     def draw(self) -> Rows:
         """Choose its circuits."""
-        rng = self._rng(_ROWS)
+        rng = stream(self.seed, _ROWS, self.index)
         return Rows.join([draw_rows(p, trial, k, rng) for k, (trial, p) in self.trials.items()])
 
     def run(
-        self, device: Device, placements: Sequence[Placement], rows: Rows, done: Sequence[Job]
+        self, device: DirectDevice, placements: Sequence[Placement], rows: Rows, done: Sequence[Job]
     ) -> Iterator[Job]:
         """Yield the jobs that are still missing, each as it ends."""
         finished = shots_taken(rows, done) > 0
         if finished.all():
             return
+        scale = next(trial.noise_scale for trial, _ in self.trials.values())
+        workload = Workload(placements, *self.bindings(rows), rows.shots, finished, scale)
+        yield from device.run(workload, stream(self.seed, _SHOTS, self.index))
+
+    def bindings(self, rows: Rows) -> tuple[list[Component], Array, Array]:
+        """Return the pure states, which of them each row prepares, and each row's angles."""
         states: list[Component] = []
         state, directions = [], []
         for (trial, procedure), span in zip(self.trials.values(), self._spans(rows), strict=True):
@@ -76,17 +107,7 @@ class Batch:
             state.append(len(states) + own.component)
             directions.append(own.directions(procedure.scheme.settings))
             states += trial.components
-        angles = measurement_angles(np.concatenate(directions))
-        workload = Workload(
-            placements,
-            states,
-            np.concatenate(state),
-            angles,
-            rows.shots,
-            finished,
-            trial.noise_scale,
-        )
-        yield from device.run(workload, self._rng(_SHOTS))
+        return states, np.concatenate(state), measurement_angles(np.concatenate(directions))
 
     def read(self, rows: Rows, jobs: Sequence[Job]) -> list[Reading]:
         """Score each trial."""
@@ -106,7 +127,10 @@ class Batch:
             evidence = Evidence(procedure.scheme, procedure.strategy, scores)
             outcome = None
             if trial.role not in CONTROLS:
-                outcome = Outcome(scores, evidence, merge(undo_flips(rows[span], own)))
+                tally = merge(undo_flips(rows[span], own))
+                outcome = Outcome(
+                    scores, evidence, tally, self._drift(procedure, rows[span], scores)
+                )
             bounds = procedure.witness.bounds
             to_biseparable, to_separable, to_zero = map(
                 evidence.p_value, (bounds.biseparable, bounds.separable, 0)
@@ -127,7 +151,10 @@ class Batch:
         ends: Array = np.searchsorted(rows.trial, [*self.trials, max(self.trials) + 1])
         return [slice(start, stop) for start, stop in pairwise(ends)]
 
-    def _rng(self, stream: int) -> np.random.Generator:
-        return np.random.default_rng(
-            np.random.SeedSequence(self.seed, spawn_key=(stream, self.index))
-        )
+    def _drift(self, procedure: Procedure, rows: Rows, scores: Scores) -> str | None:
+        """Check a trial whose rows ran in a known, random order, each as one observation."""
+        if not procedure.shuffled:
+            return None
+        groups = rows.component * len(procedure.sizes) + rows.setting
+        rng = stream(self.seed, _DRIFT, int(rows.trial[0]))
+        return _DRIFTED if drifts(scores.score, groups, rng) else None

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias, cast
 
-from qwitlab.model.estimate import NoiseTolerance
+from qwitlab.model.estimate import NoiseTolerance, Verdict
+from qwitlab.model.hardware import JobRecord
 from qwitlab.model.plan import Plan
 from qwitlab.model.shots import Scores
 from qwitlab.results.measurement import Measurement
@@ -21,12 +22,16 @@ from qwitlab.workflows.batches import Outcome, Reading
 Result: TypeAlias = Measurement | Verification | Sweep
 
 
-def conclude(plan: Plan, readings: Sequence[Reading], alpha: float, run: Path | None) -> Result:
+def conclude(
+    plan: Plan,
+    readings: Sequence[Reading],
+    alpha: float,
+    run: Path | None,
+    jobs: tuple[JobRecord, ...] = (),
+) -> Result:
     """Return the result that the plan's kind calls for."""
-    data = _Data(plan, readings, alpha, run)
-    if plan.kind == "measure":
-        return _measurement(data)
-    return _verification(data) if plan.kind == "verify" else _sweep(data)
+    makers = {"measure": _measurement, "verify": _verification, "sweep": _sweep}
+    return cast(Result, makers[plan.kind](_Data(plan, readings, alpha, run, jobs)))
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class _Data:
     readings: Sequence[Reading]
     alpha: float
     run: Path | None
+    jobs: tuple[JobRecord, ...]
 
     def find(self, role: str, procedure: int | None = None) -> list[int]:
         trials = enumerate(self.plan.trials)
@@ -51,7 +57,7 @@ def _measurement(data: _Data) -> Measurement:
     for index in data.find("calibration"):
         mitigated = mitigate(procedure.scheme, outcome.tally, data.outcome(index).tally)
     return Measurement(
-        **vars(outcome.evidence.estimate(procedure.witness.bounds, data.alpha)),
+        **vars(outcome.estimate(procedure.witness.bounds, data.alpha)),
         witness=procedure.witness.name,
         state=trial.name,
         white_noise=trial.white_noise,
@@ -64,6 +70,7 @@ def _measurement(data: _Data) -> Measurement:
         provenance=plan.provenance,
         advice=better_witness(procedure.witness),
         run=data.run,
+        jobs=data.jobs,
     )
 
 
@@ -73,6 +80,8 @@ def _verification(data: _Data) -> Verification:
     for trial, reading in zip(plan.trials, data.readings, strict=True):
         if trial.role != "calibration":
             level = shared if trial.role in CONTROLS else data.alpha
+            found = verdict(reading.p_value, reading.separable_p_value, level)
+            withheld = reading.outcome and reading.outcome.withheld
             states.append(
                 StateResult(
                     name=trial.name,
@@ -81,7 +90,7 @@ def _verification(data: _Data) -> Verification:
                     value=reading.value,
                     std_error=reading.std_error,
                     p_value=reading.p_value,
-                    verdict=verdict(reading.p_value, reading.separable_p_value, level),
+                    verdict=Verdict.INCONCLUSIVE if withheld else found,
                     below_zero=reading.nominal_p_value <= level,
                     circuits=tuple(component.circuit for component in trial.components),
                 )
@@ -93,7 +102,9 @@ def _sweep(data: _Data) -> Sweep:
     plan = data.plan
     curves = tuple(_curve(data, index) for index in range(len(plan.procedures)))
     shots, name = plan.procedures[0].shots, plan.trials[0].name
-    return Sweep(curves, name, shots, data.alpha, plan.circuits[0], plan.provenance, data.run)
+    return Sweep(
+        curves, name, shots, data.alpha, plan.circuits[0], plan.provenance, data.run, data.jobs
+    )
 
 
 def _curve(data: _Data, index: int) -> Curve:
@@ -103,7 +114,7 @@ def _curve(data: _Data, index: int) -> Curve:
     def point(k: int) -> Point:
         trial, found = (
             plan.trials[k],
-            data.outcome(k).evidence.estimate(bounds, data.alpha / len(plan.trials)),
+            data.outcome(k).estimate(bounds, data.alpha / len(plan.trials)),
         )
         factors = set(vars(trial.noise_scale).values()) - {1} if trial.noise_scale else {1.0}
         return Point(
@@ -115,6 +126,7 @@ def _curve(data: _Data, index: int) -> Curve:
             found.p_value,
             found.verdict,
             trial.facts["predicted"],
+            found.withheld,
         )
 
     # The quieter and the noisier half of the points each pool into one sharp estimate.

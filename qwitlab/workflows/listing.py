@@ -1,5 +1,7 @@
 """``qwitlab list``: the names that qwitlab knows."""
 
+from pathlib import Path
+
 from qwitlab.backends.resolve import profile_files
 from qwitlab.backends.snapshots import snapshot_files
 from qwitlab.catalog.families import FAMILY_FORMS
@@ -8,19 +10,42 @@ from qwitlab.catalog.witnesses import bundled_files
 from qwitlab.formats.profile import read_profile
 from qwitlab.formats.witness_json import read_witness_json
 from qwitlab.model.errors import InputError
-from qwitlab.results.listing import Entry, Listing
+from qwitlab.results.listing import Entry, Listing, RunEntry
 from qwitlab.results.text import number
+from qwitlab.workflows.standing import run_status
 
 
 def catalogue(kind: str | None = None) -> Listing:
-    """List the witnesses, states and backends, or just one of these kinds."""
+    """List the witnesses, states and backends, or just one of these kinds.
+
+    The kind ``runs`` lists instead the run folders up to two levels below the working folder.
+    """
+    if kind == "runs":
+        return Listing({kind: _runs()})
     makers = {"witnesses": _witnesses, "states": _states, "backends": _backends}
     if kind is not None and kind not in makers:
-        raise InputError(f"there is no list of {kind!r}. Choose from: {', '.join(makers)}.")
+        raise InputError(f"there is no list of {kind!r}. Choose from: {', '.join(makers)}, runs.")
     entries = {name: make() for name, make in makers.items() if kind in (None, name)}
     if kind == "backends":
         entries[kind] |= dict.fromkeys(snapshot_files(), "")
     return Listing({name: tuple(Entry(*item) for item in e.items()) for name, e in entries.items()})
+
+
+def _runs() -> tuple[Entry, ...]:
+    entries = []
+    for path in sorted(
+        p.parent for depth in (1, 2) for p in Path().glob("*/" * depth + "plan.json")
+    ):
+        try:
+            run = run_status(path)
+        except InputError:
+            if (path / "counts").is_dir():
+                entries.append(RunEntry(str(path), "damaged", "damaged"))
+            continue
+        what = f"{run.kind} {', '.join(run.witnesses[:2])} on {run.backend}"
+        jobs = f" ({run.summary()})" if run.parts and not run.finished else ""
+        entries.append(RunEntry(str(path), f"{what}: {run.state}{jobs}", run.state))
+    return tuple(entries)
 
 
 def _witnesses() -> dict[str, str]:
@@ -47,4 +72,5 @@ def _backends() -> dict[str, str]:
         **{name: read_profile(path, 2).source for name, path in profile_files().items()},
         "FILE": "your own noise profile, in TOML",
         "fake_NAME": "an IBM device's calibration, simulated; `qwitlab list backends` names them",
+        "ibm_NAME": "IBM's hardware, with your account; ibm_least_busy picks the shortest queue",
     }

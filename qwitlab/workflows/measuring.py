@@ -1,17 +1,20 @@
 """``qwitlab measure``: prepare a state, measure a witness, and give a verdict."""
 
+from collections.abc import Sequence
 from os import PathLike
+from typing import Any
 
-from qwitlab.backends.resolve import BackendLike, load_backend
+from qwitlab.backends.resolve import BackendLike
 from qwitlab.catalog.states import StateLike, load_state
 from qwitlab.catalog.witnesses import WitnessLike, load_witness
-from qwitlab.model.defaults import ALPHA, BACKEND, SHOTS
+from qwitlab.model.defaults import ALPHA, BACKEND, MAX_QPU_SECONDS
 from qwitlab.model.errors import InputError
-from qwitlab.model.options import checked_noise, checked_shots
+from qwitlab.model.options import checked_noise
 from qwitlab.model.witness import State, Witness
 from qwitlab.results.measurement import Measurement
 from qwitlab.workflows.planning import Planner
-from qwitlab.workflows.running import RunOptions, run
+from qwitlab.workflows.requests import Request, RunOptions
+from qwitlab.workflows.running import run
 
 
 def measure(
@@ -21,22 +24,28 @@ def measure(
     state: StateLike | None = None,
     target: StateLike | None = None,
     white_noise: float = 0.0,
-    shots: int = SHOTS,
+    shots: int | None = None,
     alpha: float = ALPHA,
     mitigate: bool = False,
     seed: int | None = None,
     out: str | PathLike[str] | None = None,
     save: bool = True,
+    qubits: Sequence[int] | None = None,
+    dynamical_decoupling: bool = False,
+    max_qpu_seconds: float = MAX_QPU_SECONDS,
+    service: Any = None,
 ) -> Measurement:
     """Measure a witness on a state, and judge ⟨W⟩ against the witness's proven bounds.
 
     Args:
         witness: A name from ``qwitlab list``, a JSON or CSV file, or a ``SparsePauliOp``.
-        backend: ``aer_ideal``, ``aer_noisy``, ``fake_NAME``, a TOML profile or a ``BackendV2``.
+        backend: ``aer_ideal``, ``aer_noisy``, ``fake_NAME``, a TOML profile or a ``BackendV2``;
+            or hardware, ``ibm_NAME`` or ``ibm_least_busy``, for which this submits and waits.
         state: What to prepare: a name, an OpenQASM file or a circuit. By default, the target.
         target: The target of a witness that has none.
         white_noise: The chance that a shot uses a random basis state instead.
-        shots: In total, over all settings.
+        shots: In total, over all settings. By default 20,000 on a simulator, and on hardware four
+            times as many as are predicted to be needed.
         alpha: The accepted chance of a false verdict.
         mitigate: Spend half as many shots again on readout calibration, and add a mitigated
             estimate. It never changes the verdict.
@@ -44,6 +53,11 @@ def measure(
         out: The run folder, by default a new one under ``runs/``. It must be new or empty, or
             hold this same run, interrupted, which is then finished.
         save: Pass False to write no run folder.
+        qubits: Use only these physical qubits. Which plays which role is still chosen.
+        dynamical_decoupling: On hardware, pulse the qubits while they wait.
+        max_qpu_seconds: On hardware, refuse a run that is estimated to take longer, and have IBM
+            stop one that does.
+        service: A ``QiskitRuntimeService``, if not Qiskit's default account.
 
     Raises:
         InputError: If an argument cannot be used. No shot has been taken then.
@@ -53,36 +67,24 @@ def measure(
     >>> print(result.verdict, round(result.bound, 3))
     genuine -0.608
     """
-    options = RunOptions.checked(alpha, seed, out, save)
-    planner = plan_measurement(
-        witness,
-        backend,
-        options,
-        state=state,
-        target=target,
-        white_noise=white_noise,
-        shots=shots,
-        mitigate=mitigate,
-    )
-    return run(planner, options, Measurement)
+    return run(Request.of(plan_measurement, locals()), Measurement)
 
 
 def plan_measurement(
-    witness: WitnessLike,
-    backend: BackendLike,
     options: RunOptions,
     *,
+    witness: WitnessLike,
     state: StateLike | None,
     target: StateLike | None,
     white_noise: float,
-    shots: int,
+    shots: int | None,
     mitigate: bool,
 ) -> Planner:
     """Plan what :func:`measure` runs."""
-    shots, white_noise = checked_shots(shots), checked_noise(white_noise)
+    white_noise = checked_noise(white_noise)
     proven = load_witness(witness, target=target)
     prepared = state_to_prepare(proven, state)
-    planner = Planner("measure", load_backend(backend, proven.num_qubits), options.alpha)
+    planner = options.planner("measure", proven.num_qubits)
     circuit = planner.add_state(prepared)
     procedure = planner.add_procedure(proven, prepared, circuit, shots, white_noise)
     planner.add_batch(planner.trial(prepared, "target", procedure, circuit, white_noise))

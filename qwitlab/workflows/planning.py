@@ -1,15 +1,23 @@
 """Build a plan: circuits, procedures and trials. Nothing here sees an outcome."""
 
 import platform
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cache, partial
 from importlib.metadata import version
 from itertools import pairwise
 
 import numpy as np
 
 from qwitlab.backends.device import Device
+from qwitlab.backends.ibm.device import Hardware
+from qwitlab.backends.pinning import pin
 from qwitlab.circuits.placement import Placement, place
+from qwitlab.model.defaults import POWER, SHOTS
+from qwitlab.model.errors import InputError
 from qwitlab.model.limits import MAX_STATEVECTOR_QUBITS, require_at_most
+from qwitlab.model.options import checked_shots
 from qwitlab.model.plan import (
     CircuitRecord,
     Component,
@@ -20,20 +28,35 @@ from qwitlab.model.plan import (
     Trial,
 )
 from qwitlab.model.witness import State, Witness
+from qwitlab.results.shot_plan import ShotPlan
 from qwitlab.schemes.collective import collective_scheme, direction
 from qwitlab.schemes.rows import allocate, require_enough
 from qwitlab.tuning.procedure import Tuner
 from qwitlab.tuning.terms import ideal_facts
+from qwitlab.workflows.blocking import in_equal_blocks
+from qwitlab.workflows.predicting import LEAST_SHOTS, paid_shots, predict
 
 _LEAST_CALIBRATION_SHOTS = 1000
 _PACKAGES = ("qwitlab", "qiskit", "qiskit-aer", "numpy")
 
 
 class Planner:
-    """Collects a run's parts. Each ``add`` method returns the new part's index."""
+    """Collects a run's parts. Each ``add`` method returns the new part's index.
 
-    def __init__(self, kind: str, device: Device, alpha: float) -> None:
-        self.kind, self.device, self.alpha = kind, device, alpha
+    Attributes:
+        target: The device's qubits and gates, less any that the user left out. Place on this.
+        paid: Whether the plan is for hardware, or is a dry run of one that is.
+        notes: The choices that were made for the user, in words.
+    """
+
+    def __init__(
+        self, kind: str, device: Device, alpha: float, qubits: Sequence[int] | None = None
+    ) -> None:
+        self.kind, self.device, self.alpha, self._qubits = kind, device, alpha, qubits
+        self.target = pin(device.target, qubits) if qubits else device.target
+        self.paid = isinstance(device, Hardware)
+        self.notes: list[str] = []
+        self._predictions: dict[tuple[Witness, int], Callable[[], ShotPlan]] = {}
         self.placements: list[Placement] = []
         self.procedures: list[Procedure] = []
         self.trials: list[Trial] = []
@@ -43,16 +66,19 @@ class Planner:
 
     def add_circuit(self, name: str, placement: Placement) -> int:
         """Add a transpiled circuit; ``name`` becomes its file's stem."""
+        if self._qubits and not set(placement.layout) <= set(self._qubits):
+            raise InputError(
+                f"the circuit does not fit on the qubits {list(self._qubits)}. Name qubits that "
+                "working couplers join."
+            )
         self.placements.append(placement)
         self._names.append(name if name not in self._names else f"{name}_{len(self._names)}")
         return len(self.placements) - 1
 
     def add_state(self, state: State) -> int:
         """Transpile a state onto the device's best qubits, and add its circuit."""
-        device = self.device
-        return self.add_circuit(
-            "state", place(state.circuit, device.target, idle_delays=device.idle_delays)
-        )
+        placement = place(state.circuit, self.target, idle_delays=self.device.idle_delays)
+        return self.add_circuit("state", placement)
 
     def blank(self, circuit: int) -> int:
         """Return a circuit that reads the same qubits as this one, but prepares nothing."""
@@ -67,15 +93,53 @@ class Planner:
         noise = Component(self.blank(circuit), white_noise, white=True)
         return (Component(circuit, 1 - white_noise), noise)
 
+    def prediction(
+        self, witness: Witness, state: State, circuit: int, white_noise: float = 0.0
+    ) -> Callable[[], ShotPlan]:
+        """Return a call that predicts a result. A witness and circuit keep their first one."""
+        options = {"white_noise": white_noise, "alpha": self.alpha, "power": POWER}
+        call = partial(predict, witness, state, self.device, self.placements[circuit], **options)
+        return self._predictions.setdefault((witness, circuit), cache(call))
+
+    def predictions(self) -> tuple[ShotPlan, ...]:
+        """Predict the result of each witness on its circuit."""
+        return tuple(call() for call in self._predictions.values())
+
+    def choose_shots(
+        self, shots: int | None, prediction: Callable[[], ShotPlan], least: int = LEAST_SHOTS
+    ) -> int:
+        """Return the user's shots, or else the default, which on hardware is what is needed."""
+        if shots is not None:
+            return checked_shots(shots)
+        if not self.paid:
+            return SHOTS
+        shots, note = paid_shots(prediction(), least)
+        self.notes.append(note)
+        return shots
+
     def add_procedure(
-        self, witness: Witness, state: State, circuit: int, shots: int, white_noise: float = 0.0
+        self,
+        witness: Witness,
+        state: State,
+        circuit: int,
+        shots: int | None,
+        white_noise: float = 0.0,
     ) -> int:
         """Add a way to measure the witness, tuned to what this circuit is predicted to make."""
+        shots = self.choose_shots(shots, self.prediction(witness, state, circuit, white_noise))
         require_enough(shots, witness.num_settings)
         placement = self.placements[circuit]
         tuner = Tuner(witness, state, white_noise=white_noise, success=placement.success)
         max_rows = self.device.max_rows(placement)
-        self.procedures.append(tuner.procedure(shots, alpha=self.alpha, max_rows=max_rows))
+        procedure = tuner.procedure(shots, alpha=self.alpha, max_rows=max_rows)
+        if self.paid:
+            procedure = in_equal_blocks(procedure)
+        if procedure.shots < shots:
+            self.notes.append(
+                f"IBM runs blocks of equal size, so each state gets {procedure.shots:,} of the "
+                f"{shots:,} shots."
+            )
+        self.procedures.append(procedure)
         return len(self.procedures) - 1
 
     def trial(
@@ -96,7 +160,13 @@ class Planner:
         )
         # Only its counts are used, so its test needs no tuning.
         strategy = Strategy(np.zeros(1), 0.5, 1.0)
-        self.procedures.append(Procedure(measured.witness, scheme, sizes, shots, strategy))
+        reading = Procedure(measured.witness, scheme, sizes, shots, strategy)
+        if measured.shuffled:
+            # With blocks of the same size, it shares the target's job.
+            sizes = np.array([shots // measured.block_size])
+            shots = int(sizes[0]) * measured.block_size
+            reading = replace(reading, sizes=sizes, shots=shots, shuffled=True)
+        self.procedures.append(reading)
         return Trial(
             "|0…0⟩", "calibration", len(self.procedures) - 1, (Component(self.blank(circuit)),)
         )
@@ -116,7 +186,15 @@ class Planner:
             versions={"python": platform.python_version()} | {p: version(p) for p in _PACKAGES},
         )
         circuits = tuple(
-            CircuitRecord(name, p.layout, p.qubits, p.two_qubit_gates, self.device.method(p))
+            CircuitRecord(
+                name,
+                p.layout,
+                p.qubits,
+                p.two_qubit_gates,
+                self.device.method(p),
+                p.circuit().depth(),
+                len(p.measured),
+            )
             for name, p in zip(self._names, self.placements, strict=True)
         )
         batches = tuple(range(*ends) for ends in pairwise(self._ends))

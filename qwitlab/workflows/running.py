@@ -3,24 +3,23 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 from typing import TypeVar, cast
 
-from qwitlab.backends.device import Device
+from qwitlab.backends.device import DirectDevice
+from qwitlab.backends.resolve import is_ibm
 from qwitlab.backends.simulator import Simulator
 from qwitlab.circuits.placement import Placement
-from qwitlab.formats.counts import encode_counts
-from qwitlab.model.errors import InputError
-from qwitlab.model.options import checked_alpha, checked_count, checked_seed
 from qwitlab.model.plan import Plan
 from qwitlab.model.progress import track
 from qwitlab.model.shots import Job, Rows
-from qwitlab.store.folder import RunFolder, default_path, unfinished_seed, writing
+from qwitlab.store.folder import RunFolder, default_path, writing
+from qwitlab.workflows.analysis import finish
 from qwitlab.workflows.batches import Batch, Reading
-from qwitlab.workflows.conclusions import Result, conclude
+from qwitlab.workflows.collecting import gather
+from qwitlab.workflows.conclusions import Result
+from qwitlab.workflows.ordering import describe, place_order
 from qwitlab.workflows.planning import Planner
+from qwitlab.workflows.requests import Request
 from qwitlab.workflows.workers import worker_pool
 
 _LOG = logging.getLogger("qwitlab")
@@ -30,39 +29,18 @@ _WORTH_WORKERS = 1e6
 R = TypeVar("R", bound=Result)
 
 
-@dataclass(frozen=True)
-class RunOptions:
-    """The options that every run takes. Make it first, so that bad ones cost no time."""
-
-    alpha: float
-    seed: int
-    out: Path | None
-    save: bool
-    workers: int | None
-    scheduler: str | None
-
-    @classmethod
-    def checked(
-        cls,
-        alpha: float,
-        seed: int | None,
-        out: str | PathLike[str] | None,
-        save: bool,
-        workers: int | None = None,
-        scheduler: str | None = None,
-    ) -> "RunOptions":
-        """Validate the options. Without a seed, an interrupted run in ``out`` supplies its own."""
-        if out is not None and not save:
-            raise InputError("out names a run folder, but save=False writes none. Drop one.")
-        path = None if out is None else Path(out)
-        earlier = None if path is None else unfinished_seed(path)
-        seed = checked_seed(earlier if seed is None else seed)
-        workers = None if workers is None else checked_count(workers, "workers")
-        return cls(checked_alpha(alpha), seed, path, save, workers, scheduler)
+def run(request: Request, result_type: type[R]) -> R:
+    """Take every shot that a request needs, and analyse them. On hardware: submit, then wait."""
+    if not is_ibm(request.options.backend):
+        return cast(R, run_directly(request)[1])
+    tracker = place_order(request)
+    _LOG.warning("%s", describe(tracker.plan, tracker.folder.path).receipt())
+    return cast(R, gather(tracker, wait=True))
 
 
-def run(planner: Planner, options: RunOptions, result_type: type[R]) -> R:
-    """Take every shot of the plan, and analyse them."""
+def run_directly(request: Request) -> tuple[Plan, Result]:
+    """Plan a request, and run it on a device that has no queue."""
+    options, planner = request.options, request.planner()
     plan, folder = planner.plan(options.seed), None
     with ExitStack() as stack:
         # Only a simulator's batches may run twice for free, or side by side.
@@ -83,18 +61,7 @@ def run(planner: Planner, options: RunOptions, result_type: type[R]) -> R:
             if folder:
                 _LOG.warning("Finished jobs are kept. To go on, repeat with --out %s", folder.path)
             raise
-        return cast(R, finish(plan, readings, folder))
-
-
-def finish(plan: Plan, readings: Sequence[Reading], folder: RunFolder | None) -> Result:
-    """Conclude, and add the files for people that mark a run as finished."""
-    result = conclude(plan, readings, plan.alpha, folder.path if folder else None)
-    if folder:
-        if plan.trials[0].role == "target" and (target := readings[0].outcome):
-            settings = plan.procedures[0].scheme.settings
-            folder.add_json("counts.json", encode_counts(settings, target.tally))
-        folder.add_json("result.json", result.to_dict())
-    return result
+        return plan, finish(plan, readings, folder)
 
 
 def _is_long(plan: Plan) -> bool:
@@ -112,7 +79,9 @@ def _in_turn(plan: Plan, planner: Planner, folder: RunFolder | None) -> Iterator
             rows = batch.draw()
             if folder:
                 folder.add_rows(index, rows)
-        for job in batch.run(planner.device, planner.placements, rows, list(jobs)):
+        for job in batch.run(
+            cast(DirectDevice, planner.device), planner.placements, rows, list(jobs)
+        ):
             if folder:
                 folder.add_job(index, job)
             jobs.append(job)
@@ -145,7 +114,7 @@ def _side_by_side(
 
 
 def _simulate(
-    batch: Batch, device: Device, placements: Sequence[Placement]
+    batch: Batch, device: DirectDevice, placements: Sequence[Placement]
 ) -> tuple[Rows, list[Job], list[Reading]]:
     rows = batch.draw()
     jobs = list(batch.run(device, placements, rows, []))

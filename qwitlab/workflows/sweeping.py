@@ -3,23 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
+from typing import Any
 
-from qwitlab.backends.resolve import BackendLike, load_backend
+from qwitlab.backends.resolve import BackendLike
 from qwitlab.backends.scaling import scale_noise
 from qwitlab.backends.simulator import Simulator, seen_state
 from qwitlab.catalog.states import StateLike
 from qwitlab.catalog.witnesses import WitnessLike, load_witness
 from qwitlab.model.calibration import NoiseScale
-from qwitlab.model.defaults import ALPHA, BACKEND, SCALES, SHOTS, WHITE_NOISES
+from qwitlab.model.defaults import ALPHA, BACKEND, MAX_QPU_SECONDS, SCALES, WHITE_NOISES
 from qwitlab.model.errors import InputError
 from qwitlab.model.limits import MAX_DENSITY_QUBITS, MAX_POINTS, require_at_most
-from qwitlab.model.options import checked_noise, checked_shots
+from qwitlab.model.options import checked_noise
 from qwitlab.model.plan import Trial
 from qwitlab.results.sweep import Sweep
 from qwitlab.schemes.forecast import forecast_mixed
 from qwitlab.workflows.measuring import state_to_prepare
 from qwitlab.workflows.planning import Planner
-from qwitlab.workflows.running import RunOptions, run
+from qwitlab.workflows.requests import Request, RunOptions
+from qwitlab.workflows.running import run
+
+_LEAST_SHOTS = 2000
+"""A crossing needs more precision than a verdict does."""
 
 
 def sweep(
@@ -30,11 +35,15 @@ def sweep(
     target: StateLike | None = None,
     white_noise: Sequence[float] = WHITE_NOISES,
     scales: Sequence[float] = SCALES,
-    shots: int = SHOTS,
+    shots: int | None = None,
     alpha: float = ALPHA,
     seed: int | None = None,
     out: str | PathLike[str] | None = None,
     save: bool = True,
+    qubits: Sequence[int] | None = None,
+    dynamical_decoupling: bool = False,
+    max_qpu_seconds: float = MAX_QPU_SECONDS,
+    service: Any = None,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Sweep:
@@ -48,11 +57,16 @@ def sweep(
         white_noise: The shares of white noise to mix in.
         scales: Factors on a noisy simulator's own noise: on all of it, then on its gate, readout
             and relaxation parts in turn. 0 and 1 are always included; an empty list skips this.
-        shots: For each point, over all settings.
+        shots: For each point, over all settings. The default is that of ``measure`` for the first
+            witness at the lowest noise, and at least 2,000.
         alpha: The accepted chance that any point's interval or verdict is wrong.
         seed: Makes the run repeat exactly, on any number of workers.
         out: The run folder. An interrupted run in it is finished.
         save: Pass False to write no run folder.
+        qubits: As for :func:`~qwitlab.measure`.
+        dynamical_decoupling: Likewise.
+        max_qpu_seconds: Likewise, for all states together.
+        service: Likewise.
         workers: Processes for a simulator. By default, one for each core.
         scheduler: The address of a Dask scheduler to use instead.
 
@@ -60,8 +74,21 @@ def sweep(
     >>> low < 0.1423 < high
     True
     """
-    options = RunOptions.checked(alpha, seed, out, save, workers, scheduler)
-    shots, noises = checked_shots(shots), sorted(set(map(checked_noise, white_noise)))
+    return run(Request.of(plan_sweep, locals()), Sweep)
+
+
+def plan_sweep(
+    options: RunOptions,
+    *,
+    witness: WitnessLike | Sequence[WitnessLike],
+    state: StateLike | None,
+    target: StateLike | None,
+    white_noise: Sequence[float],
+    scales: Sequence[float],
+    shots: int | None,
+) -> Planner:
+    """Plan what :func:`sweep` runs."""
+    noises = sorted(set(map(checked_noise, white_noise)))
     given = list(witness) if isinstance(witness, list | tuple) else [witness]
     if len(noises) < 2 or not given:
         raise InputError("a sweep needs a witness, and at least two shares of white noise.")
@@ -73,10 +100,11 @@ def sweep(
     for other in witnesses[1:]:
         state_to_prepare(other, prepared)
 
-    device = load_backend(backend, prepared.num_qubits)
-    planner = Planner("sweep", device, options.alpha)
-    circuit = planner.add_state(prepared)
+    planner = options.planner("sweep", prepared.num_qubits)
+    device, circuit = planner.device, planner.add_state(prepared)
     placement = planner.placements[circuit]
+    predictions = [planner.prediction(w, prepared, circuit, noises[0]) for w in witnesses]
+    shots = planner.choose_shots(shots, predictions[0], _LEAST_SHOTS)
     # A witness keeps one procedure at every point, so that its points can be pooled.
     middle = sum(noises) / len(noises)
     procedures = [planner.add_procedure(w, prepared, circuit, shots, middle) for w in witnesses]
@@ -110,4 +138,4 @@ def sweep(
                         whole if part == "all" else replace(NoiseScale(), **{part: factor}),
                     )
                 )
-    return run(planner, options, Sweep)
+    return planner

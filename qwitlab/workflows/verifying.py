@@ -1,22 +1,25 @@
 """``qwitlab verify``: try a witness on its target, and on states that it must not certify."""
 
+from collections.abc import Sequence
 from os import PathLike
+from typing import Any
 
 import numpy as np
 
-from qwitlab.backends.resolve import BackendLike, load_backend
+from qwitlab.backends.resolve import BackendLike
 from qwitlab.catalog.states import StateLike, load_state
 from qwitlab.catalog.witnesses import WitnessLike, load_witness
 from qwitlab.circuits.patch import Patch
-from qwitlab.model.defaults import ALPHA, BACKEND, CONTROLS, SHOTS
+from qwitlab.model.defaults import ALPHA, BACKEND, CONTROLS, MAX_QPU_SECONDS
 from qwitlab.model.limits import MAX_CONTROLS, MAX_PROVEN_QUBITS, require_at_most
-from qwitlab.model.options import checked_count, checked_shots
+from qwitlab.model.options import checked_count
 from qwitlab.results.verification import Verification
 from qwitlab.schemes.pauli import scheme_operator
 from qwitlab.workflows.controls import control_trials
 from qwitlab.workflows.measuring import state_to_prepare
 from qwitlab.workflows.planning import Planner
-from qwitlab.workflows.running import RunOptions, run
+from qwitlab.workflows.requests import Request, RunOptions
+from qwitlab.workflows.running import run
 
 _OUTCOMES_PER_BATCH = 700_000
 _STATES_PER_BATCH = 250
@@ -28,12 +31,16 @@ def verify(
     *,
     target: StateLike | None = None,
     states: int = CONTROLS,
-    shots: int = SHOTS,
+    shots: int | None = None,
     alpha: float = ALPHA,
     mitigate: bool = False,
     seed: int | None = None,
     out: str | PathLike[str] | None = None,
     save: bool = True,
+    qubits: Sequence[int] | None = None,
+    dynamical_decoupling: bool = False,
+    max_qpu_seconds: float = MAX_QPU_SECONDS,
+    service: Any = None,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Verification:
@@ -47,12 +54,16 @@ def verify(
         backend: As for :func:`~qwitlab.measure`.
         target: The target of a witness that has none.
         states: How many random controls.
-        shots: For each state, over all settings.
+        shots: For each state, over all settings. The default is that of ``measure``.
         alpha: The accepted chance of a false verdict on the target, and again on any control.
         mitigate: Add a readout-mitigated estimate for the target.
         seed: Makes the run repeat exactly, on any number of workers.
         out: The run folder. An interrupted run in it is finished.
         save: Pass False to write no run folder.
+        qubits: As for :func:`~qwitlab.measure`.
+        dynamical_decoupling: Likewise.
+        max_qpu_seconds: Likewise, for all states together.
+        service: Likewise.
         workers: Processes for a simulator. By default, one for each core.
         scheduler: The address of a Dask scheduler to use instead.
 
@@ -60,32 +71,26 @@ def verify(
     >>> result.false_detections, result.nominal_violations > 0
     (0, True)
     """
-    options = RunOptions.checked(alpha, seed, out, save, workers, scheduler)
-    planner = plan_verification(
-        witness, backend, options, target=target, states=states, shots=shots, mitigate=mitigate
-    )
-    return run(planner, options, Verification)
+    return run(Request.of(plan_verification, locals()), Verification)
 
 
 def plan_verification(
-    witness: WitnessLike,
-    backend: BackendLike,
     options: RunOptions,
     *,
+    witness: WitnessLike,
     target: StateLike | None,
     states: int,
-    shots: int,
+    shots: int | None,
     mitigate: bool,
 ) -> Planner:
     """Plan what :func:`verify` runs."""
-    shots, states = checked_shots(shots), checked_count(states, "states", 0)
+    states = checked_count(states, "states", 0)
     require_at_most(states, MAX_CONTROLS, "controls")
     proven = load_witness(witness, target=target)
     n, prepared = proven.num_qubits, state_to_prepare(proven, None)
     require_at_most(n, MAX_PROVEN_QUBITS, "qubits for a campaign with a control on every cut")
-    device = load_backend(backend, n)
-    planner = Planner("verify", device, options.alpha)
-    patch = Patch(prepared.circuit, device.target, idle_delays=device.idle_delays)
+    planner = options.planner("verify", n)
+    patch = Patch(prepared.circuit, planner.target, idle_delays=planner.device.idle_delays)
     circuit = planner.add_circuit("state", patch.main)
     procedure = planner.add_procedure(proven, prepared, circuit, shots)
 
@@ -101,9 +106,8 @@ def plan_verification(
         planner, patch, procedure, matrix, states, np.random.default_rng(options.seed)
     )
     # The size must not depend on the workers, since each batch has its own random stream.
-    size = int(
-        np.clip(_OUTCOMES_PER_BATCH // min(shots, proven.num_settings * 4**n), 1, _STATES_PER_BATCH)
-    )
+    outcomes = min(planner.procedures[procedure].shots, proven.num_settings * 4**n)
+    size = int(np.clip(_OUTCOMES_PER_BATCH // outcomes, 1, _STATES_PER_BATCH))
     for start in range(0, len(controls), size):
         planner.add_batch(*controls[start : start + size])
     return planner

@@ -1,0 +1,1 @@
+"""IBM Quantum. Only ``account`` and ``client`` import IBM's client, which is slow to load."""

@@ -1,0 +1,97 @@
+"""What a run on paid hardware keeps besides its plan: its order, schedule and jobs."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from qwitlab.model.order import Array
+from qwitlab.model.shots import Columns
+
+
+@dataclass(frozen=True)
+class Order:
+    """How a plan is sent to IBM. It is saved with the plan, before any job is posted.
+
+    Attributes:
+        tag: Marks every job of this run, so that one can be found even if its id was never saved.
+        request: A hash of the arguments, by which a repeated command is recognised.
+        instance: A hash of the instance's CRN. Jobs can be found in that instance only.
+        parts: How many shares the work is cut into, one for each job.
+        dynamical_decoupling: Whether waiting qubits are pulsed.
+        max_qpu_seconds: The cap on QPU time.
+        notes: The choices that were made for the user, in words.
+    """
+
+    tag: str
+    request: str
+    instance: str
+    parts: int
+    dynamical_decoupling: bool
+    max_qpu_seconds: float
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule(Columns):
+    """Every row of a run, in the order in which it is sent.
+
+    Attributes:
+        part: Which share of the work the row is in. One job runs one part.
+        circuit: Index into the plan's circuits.
+        batch: Index into the plan's batches.
+        row: Index into that batch's rows.
+        shots: The row's shots, which are equal within a part.
+    """
+
+    part: Array
+    circuit: Array
+    batch: Array
+    row: Array
+    shots: Array
+
+
+class JobState(StrEnum):
+    """Where a job stands. Of the jobs of one part, the one whose state comes first is kept."""
+
+    COLLECTED = "collected"
+    """Its counts are in the run folder. At most one job of a part ever is."""
+    DONE = "done"
+    """It has finished, and its counts are not used: not yet, or because it is a duplicate."""
+    RUNNING = "running"
+    QUEUED = "queued"
+    UNKNOWN = "unknown"
+    """IBM reports a state that its client does not know. The job may still run."""
+    UNREADABLE = "unreadable"
+    """It has finished, but its result is empty or is not what was asked for."""
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    LOST = "lost"
+    """IBM no longer knows its id."""
+
+    @property
+    def is_live(self) -> bool:
+        """Whether the job may yet use QPU time."""
+        return self in (JobState.RUNNING, JobState.QUEUED, JobState.UNKNOWN)
+
+
+@dataclass(frozen=True)
+class JobRecord:
+    """One job at IBM, as last seen.
+
+    Attributes:
+        id: IBM's name for it.
+        part: The share of the work that it runs.
+        state: Where it stands.
+        reason: Why, if that needs saying.
+        qpu_seconds: What IBM charged. None until its accounting has finished.
+    """
+
+    id: str
+    part: int
+    state: JobState
+    reason: str | None = None
+    qpu_seconds: float | None = None
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether it has finished well or still may, so that its part needs no other job."""
+        return self.state.is_live or self.state in (JobState.COLLECTED, JobState.DONE)
