@@ -59,7 +59,7 @@ def _unevenness(residuals: Array, edges: Array) -> Array:
         for step in 2 ** np.arange(_WINDOWS.bit_length() - 1):
             counts = np.diff(sizes[:, ::step])
             squares = np.sum(np.diff(sums[..., ::step]) ** 2 / np.maximum(counts, 1), axis=(1, 2))
-            freedom = max(np.count_nonzero(counts) - len(counts), 1)
+            freedom = max(int(np.count_nonzero(counts)) - len(counts), 1)
             # Wilson and Hilferty's cube root makes chi-squared values of any size comparable.
             variance = 2 / (9 * freedom)
             deviations.append((np.cbrt(squares / freedom) - 1 + variance) / np.sqrt(variance))

@@ -23,7 +23,7 @@ from qwitlab.tuning.procedure import Tuner
 from qwitlab.workflows.batches import Batch
 from qwitlab.workflows.blocking import in_equal_blocks
 from qwitlab.workflows.conclusions import conclude
-from qwitlab.workflows.requests import RunOptions
+from qwitlab.workflows.requests import Request, RunOptions
 from qwitlab.workflows.verifying import plan_verification
 
 from dense import kron, product_circuit, projectors
@@ -129,6 +129,20 @@ def test_dry_run_needs_no_account_and_plans_the_shots():
     assert (cost["jobs"], cost["two_qubit_gates"], cost["run"]) == (1, 5, None)
     assert qwitlab.submit("ghz60", "fake_boston", shots=25_000_000, dry_run=True).jobs >= 3
     assert not list(Path().iterdir())
+
+
+def test_repeated_call_is_recognised_by_the_content_of_its_arguments(write):
+    def fingerprints(angle):
+        circuit = QuantumCircuit(2)
+        circuit.ry(angle, 0)
+        vector, file = Statevector(circuit), write("state.qasm", str(angle))
+        operator = SparsePauliOp(["XX", "ZZ"], [1, angle])
+        objects = (circuit, vector, vector.data, file, operator, qwitlab.load_witness(operator))
+        options = RunOptions("ibm_torino", 0.001, 1, None, True)
+        return [Request(options, plan_verification, {"x": x}).fingerprint() for x in objects]
+
+    assert fingerprints(0.3) == fingerprints(0.3)
+    assert not set(fingerprints(0.3)) & set(fingerprints(0.4))
 
 
 def test_hopeless_run_needs_its_shots_spelled_out():
