@@ -116,7 +116,7 @@ def _lower(circuit: QuantumCircuit, name: str) -> QuantumCircuit:
         reason = str(getattr(error, "message", error)).rstrip(".")
         raise InputError(
             f"{name} has a gate that cannot be expanded: {reason}. "
-            "Every gate needs a definition, with finite angles."
+            "A gate without a definition, or with an angle that is not finite, cannot be run."
         ) from error
 
 

@@ -53,7 +53,7 @@ class CountsAnalysis(Estimate):
     def __str__(self) -> str:
         used = f"; {self.shots_used:,} in {self.settings_used:,} bear on the witness"
         lines = [
-            f"Witness {self.witness}, counts from {self.counts}".removesuffix(" from counts"),
+            f"Witness {self.witness}" + f", counts from {self.counts}" * (self.counts != "counts"),
             f"{self.shots:,} shots in {self.num_settings:,} settings"
             + used * (self.shots_used < self.shots),
             f"Bit order: {_ORDERS[self.bit_order]}; label order: {_ORDERS[self.label_order]}",

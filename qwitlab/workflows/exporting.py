@@ -110,7 +110,9 @@ def _export_circuits(
     require_enough(shots, witness.num_settings)
     tuner = Tuner(witness, state, success=_ASSUMED_SUCCESS)
     procedure = tuner.procedure(shots, alpha=ALPHA, max_rows=MAX_SHOTS)
-    settings = procedure.scheme.settings[:, None] * np.where(flips, -1, 1)[..., None]
+    # A solver leaves traces where a direction should have zeros. Analysis accounts for their loss.
+    own = np.where(np.abs(procedure.scheme.settings) < 1e-8, 0.0, procedure.scheme.settings)
+    settings = own[:, None] * np.where(flips, -1, 1)[..., None]
     sizes = np.repeat(-(-procedure.sizes // len(flips)), len(flips))
     files = circuit_files(witness.name, state, settings.reshape(count, n, 3), sizes, written.format)
     write_folder(out, chain([(WITNESS, dump_witness(witness))], files))

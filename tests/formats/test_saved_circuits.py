@@ -86,7 +86,7 @@ NESTED = "gate g0 a { x a; }" + "".join(f"gate g{k + 1} a {{ g{k} a; }}" for k i
         (f"{TWO}{DOUBLING} qreg q[2]; g60 q[0];", "too many gates"),
         (f"{TWO}{NESTED} qreg q[2]; g3000 q[0];", "cannot be expanded"),
         (f"{THREE}qubit[2] q;" + "x q[0];" * 20_000, "Save it as OpenQASM 2"),
-        (f"{TWO}opaque foo a; qreg q[2]; foo q[0];", "needs a definition"),
+        (f"{TWO}opaque foo a; qreg q[2]; foo q[0];", "without a definition"),
         (f"{TWO}qreg q[2]; creg c[2]; measure q -> c; x q[0];", "a measure before its end"),
         (f"{TWO}qreg q[2]; h q[0]; reset q[0];", "a reset before its end"),
         (f"{TWO}qreg q[2]; creg c[2]; if (c == 1) x q[0];", "classical control"),

@@ -154,7 +154,7 @@ def test_missing_settings_are_named_and_suffice():
 
 
 def test_own_angles_that_are_too_rough_are_not_called_aliased():
-    counts = ghz_scan(100, np.round(np.arange(100) * np.pi / 100, 3), 2, RNG(7))
+    counts = ghz_scan(100, np.arange(100) * np.pi / 100 + 5e-4, 2, RNG(7))
     with pytest.raises(qwitlab.InputError, match="more digits"):
         qwitlab.analyse(witness="ghz100", counts=counts)
 
