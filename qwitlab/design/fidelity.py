@@ -12,7 +12,12 @@ from qwitlab.model.witness import Witness
 
 
 def design_fidelity(target: StateLike) -> Witness:
-    """Return α·1 − |ψ⟩⟨ψ|, with α the target's largest squared Schmidt value over all cuts."""
+    """Return α·1 − |ψ⟩⟨ψ|, with α the target's largest squared Schmidt value over all cuts.
+
+    A named state may be as large as its family allows. Any other target, a sum of product states
+    included, is limited to ``MAX_PROVEN_QUBITS``: its α comes from :mod:`qwitlab.tensornet`, but
+    the witness is measured as Pauli terms, and saved with a certificate for its dense matrix.
+    """
     state = load_state(target)
     if state.named:
         return load_witness(f"{state.name}_fidelity")

@@ -1,14 +1,18 @@
-"""State vectors, from arrays and ``.npy`` files."""
+"""State vectors and sums of product states, from arrays and ``.npy`` files."""
 
 from pathlib import Path
 
 import numpy as np
 from qiskit import QuantumCircuit
 
+from qwitlab.bounds.cuts import kron_rows
 from qwitlab.circuits.lowering import as_preparation
 from qwitlab.model.errors import InputError
-from qwitlab.model.limits import MAX_DENSITY_QUBITS
+from qwitlab.model.limits import MAX_DENSITY_QUBITS, require_at_most
 from qwitlab.model.order import Array
+
+MAX_EXPANDED_AMPLITUDES = 2**22
+"""Terms times 2ⁿ, in a sum of product states that is written out as a vector."""
 
 
 def read_vector(path: Path) -> Array:
@@ -22,13 +26,19 @@ def read_vector(path: Path) -> Array:
 
 
 def vector_circuit(vector: Array, name: str) -> QuantumCircuit:
-    """Return a circuit that prepares the amplitudes, which are normalised first."""
+    """Return a circuit that prepares the amplitudes, which are normalised first.
+
+    An array of shape (terms, qubits, 2) stands for the sum of those product states.
+    """
+    if vector.shape[2:] == (2,) and vector.size and vector.dtype.kind in "biufc":
+        vector = _summed(vector, name)
     n = max(vector.size.bit_length() - 1, 0)
     is_vector = vector.size == 2**n == max(vector.shape, default=0)
     if not (is_vector and 1 <= n <= MAX_DENSITY_QUBITS and vector.dtype.kind in "biufc"):
         raise InputError(
             f"{name} has shape {vector.shape} and type {vector.dtype}. A state is one list of 2ⁿ "
-            f"amplitudes (not a density matrix), for up to {MAX_DENSITY_QUBITS} qubits."
+            "amplitudes (not a density matrix), or a sum of product states with shape (terms, "
+            f"qubits, 2), for up to {MAX_DENSITY_QUBITS} qubits."
         )
     amplitudes = np.array(vector, dtype=complex).ravel()
     if not 0 < (norm := np.linalg.norm(amplitudes)) < np.inf:
@@ -36,3 +46,24 @@ def vector_circuit(vector: Array, name: str) -> QuantumCircuit:
     circuit = QuantumCircuit(n)
     circuit.prepare_state(amplitudes / norm)
     return as_preparation(circuit, name, None)
+
+
+def _summed(terms: Array, name: str) -> Array:
+    num_terms, n, _ = terms.shape
+    remedy = (
+        "Its preparation needs the whole state vector. For the bound alone, call "
+        "qwitlab.tensornet.largest_schmidt_weight."
+    )
+    require_at_most(n, MAX_DENSITY_QUBITS, f"qubits in {name}, a sum of product states", remedy)
+    require_at_most(num_terms, MAX_EXPANDED_AMPLITUDES >> n, f"terms in {name}", "Merge some.")
+    # Whatever is not finite is refused with the vector's norm.
+    with np.errstate(over="ignore", invalid="ignore"):
+        rows = kron_rows(list(np.array(terms, dtype=complex).swapaxes(0, 1)))
+        vector = rows.sum(axis=0)
+        norm, total = np.linalg.norm(vector), np.linalg.norm(rows, axis=1).sum()
+    if norm < 1e-7 * total:
+        raise InputError(
+            f"the terms of {name} cancel: their sum has norm {norm:.1e} and their norms add up to "
+            f"{total:.1e}, so rounding would spoil it. Write it with terms that do not cancel."
+        )
+    return vector

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qwitlab.bounds.cuts import real_if_possible
+from qwitlab.bounds.cuts import count_qubits, real_if_possible
 from qwitlab.model.errors import InputError
 from qwitlab.model.limits import require_at_most
 from qwitlab.model.options import checked_count
-from qwitlab.model.order import Array
+from qwitlab.model.order import Array, all_outcomes
 
 MAX_TERMS = 4096
 MAX_FACTORS = 2**24
@@ -84,6 +84,13 @@ def w_terms(num_qubits: int) -> Array:
     (5, 5, 2)
     """
     return np.eye(2)[np.eye(_checked_size(num_qubits, num_qubits), dtype=int)]
+
+
+def basis_terms(vector: Array) -> Array:
+    """Return a state vector as a sum of product states, with a term for each amplitude."""
+    terms = np.eye(2, dtype=vector.dtype)[all_outcomes(count_qubits(vector)).astype(int)]
+    terms[:, 0] *= vector[:, None]
+    return terms
 
 
 def _checked_size(num_terms: int, num_qubits: int) -> int:

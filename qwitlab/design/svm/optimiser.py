@@ -1,9 +1,7 @@
 """The differential mixed-state optimiser: the paper's section IV and Appendices B and C."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib.util import find_spec
 from itertools import combinations
 
 import numpy as np
@@ -16,11 +14,14 @@ from qwitlab.design.svm.options import (
     checked_positive,
     generator,
 )
-from qwitlab.model.errors import InputError, QwitlabError
+from qwitlab.model import extras
+from qwitlab.model.errors import InputError
 from qwitlab.model.limits import require_at_most
 from qwitlab.model.order import Array, Part, all_outcomes, outcome_index
 from qwitlab.model.progress import track
 from qwitlab.model.witness import Draft
+
+_NAME = "the mixed-state optimiser"
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +63,7 @@ def arrangements(num_qubits: int) -> list[tuple[Part, ...]]:
 
 def require_tensorflow() -> None:
     """Refuse to go on without TensorFlow, without loading it."""
-    if find_spec("tensorflow") is None:
-        raise QwitlabError(
-            "the mixed-state optimiser needs TensorFlow, which is not installed. Install the "
-            'extra: pip install ".[tensorflow]"'
-        )
+    extras.require_tensorflow(_NAME)
 
 
 def optimise_mixed_state(
@@ -97,9 +94,7 @@ def optimise_mixed_state(
     learning_rate = checked_positive(learning_rate, "learning_rate")
     require_at_most(n, MAX_OPTIMISER_QUBITS, "qubits for the optimiser", "Use a smaller witness.")
     matrix = draft_operator(Draft(terms=tuple(operator.to_list())), "the operator").to_matrix()
-    require_tensorflow()
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
-    import tensorflow as tf
+    tf = extras.load_tensorflow(_NAME)
 
     owner, index = _layout(n)
     # Each factor's first amplitude is real. The last slot is the amplitude 1, and is not free.
@@ -117,7 +112,7 @@ def optimise_mixed_state(
     scale = np.abs(matrix - np.trace(matrix) / 2**n * np.eye(2**n)).max()
 
     @tf.function(autograph=False)
-    def step() -> tuple[tf.Tensor, tf.Tensor]:
+    def step() -> tuple[extras.Tensor, extras.Tensor]:
         x, theta, y = variables
         with tf.GradientTape() as tape:
             sizes = x**2 * tf.gather(tf.math.rsqrt(tf.math.segment_sum(x**4, owner)), owner)
