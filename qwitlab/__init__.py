@@ -44,6 +44,8 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "verify": "workflows.verifying",
+    "scan": "workflows.scanning",
+    "Scan": "results.scan",
     "sweep": "workflows.sweeping",
     "Verification": "results.verification",
     "Sweep": "results.sweep",

@@ -56,7 +56,7 @@ class Channel:
 
     def matrix(self) -> Array:
         """Return its Pauli transfer matrix, with the first qubit the fastest index."""
-        matrix = np.eye(1)
+        matrix: Array = np.eye(1)
         for along, across in self.survivals:
             decay = np.diag([1, across, across, along])
             decay[3, 0] = 1 - along

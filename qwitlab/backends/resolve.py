@@ -15,7 +15,6 @@ from qwitlab.backends.snapshots import from_properties, read_snapshot, snapshot_
 from qwitlab.formats.files import is_file_name
 from qwitlab.formats.profile import read_profile
 from qwitlab.model.errors import InputError, unknown_name
-from qwitlab.model.limits import MAX_SIMULATED_QUBITS, require_at_most
 
 BackendLike: TypeAlias = str | PathLike[str] | BackendV2
 
@@ -56,11 +55,7 @@ def load_backend(
         named = backend.strip().lower() if isinstance(backend, str) else backend
         return Client(service or getattr(backend, "service", None)).device(named, num_qubits)
     device = _direct_device(backend, max(qubits) + 1 if qubits else num_qubits)
-    if dry_run:
-        return Hardware.like(device)
-    if isinstance(device, Simulator):
-        require_at_most(num_qubits, MAX_SIMULATED_QUBITS, "qubits to simulate")
-    return device
+    return Hardware.like(device) if dry_run else device
 
 
 def is_ibm(backend: BackendLike) -> bool:

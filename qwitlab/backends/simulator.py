@@ -49,6 +49,9 @@ class Simulator:
 
     def max_rows(self, placement: Placement) -> int:
         """Return how many different circuits it can reasonably run for one state."""
+        if not is_quick(placement):
+            what = "qubits to simulate, in a deep circuit that is not a Clifford circuit"
+            require_at_most(len(placement.layout), MAX_SIMULATED_QUBITS, what)
         return _MAX_ROWS[_method(placement)]
 
     def method(self, placement: Placement) -> str:
@@ -88,6 +91,11 @@ def seen_state(placement: Placement, calibration: Calibration) -> Array:
     return apply_local(state, gains[None, :, :, None] * np.eye(4))[0]
 
 
+def is_quick(placement: Placement) -> bool:
+    """Tell whether thousands of shots of a circuit take about a second."""
+    return _method(placement) != TRAJECTORIES
+
+
 def _method(placement: Placement) -> str:
     if len(placement.layout) <= MAX_DENSITY_QUBITS:
         return DENSITY
@@ -95,8 +103,6 @@ def _method(placement: Placement) -> str:
         return STIM
     if schedule(placement.preparation)[1] <= MAX_IN_PLAY:
         return STREAM
-    what = "qubits to simulate, in a deep circuit that is not a Clifford circuit"
-    require_at_most(len(placement.layout), MAX_SIMULATED_QUBITS, what)
     return TRAJECTORIES
 
 

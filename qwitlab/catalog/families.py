@@ -9,29 +9,41 @@ from itertools import product
 from math import comb, pi
 
 import numpy as np
-from qiskit.quantum_info import Clifford, SparsePauliOp
+from qiskit.quantum_info import SparsePauliOp
 
+from qwitlab.catalog.graphs import SCHEMES, graph_definition
 from qwitlab.catalog.states import StateName
 from qwitlab.model.errors import InputError
+from qwitlab.model.estimate import Estimate, Fidelity
 from qwitlab.model.limits import (
-    MAX_CLUSTER_QUBITS,
     MAX_DICKE_QUBITS,
     MAX_EXPANDED_QUBITS,
     require_at_most,
 )
 from qwitlab.model.order import Array
 from qwitlab.model.scheme import Scheme
-from qwitlab.model.witness import Bounds, Witness
+from qwitlab.model.witness import Bounds, State, Witness
 from qwitlab.schemes.collective import collective_scheme, direction, fit_collective
 from qwitlab.schemes.cover import fewest_settings
-from qwitlab.schemes.pauli import scheme_operator
+from qwitlab.schemes.pauli import scheme_of, scheme_operator
+from qwitlab.tensornet import ghz_terms, largest_schmidt_weight, w_terms
 
 FAMILY_FORMS = {
     "ghzN_mermin": "Mermin's witness",
     "ghzN_2setting": "2 − X…X − 2(|0…0⟩⟨0…0| + |1…1⟩⟨1…1|), in two settings",
     "STATE_fidelity": "α·1 − |ψ⟩⟨ψ| for a named state, as in w4_fidelity",
+    "STATE_colouring": "for GHZ and cluster states: one setting for each colour of the graph",
+    "STATE_sampled": "for GHZ and cluster states: the fidelity witness, by random stabilisers",
+    "colouring, sampled": "the same for --target, which is any graph or Clifford circuit",
 }
-KINDS = ("fidelity", "mermin", "2setting")
+KINDS = ("fidelity", "mermin", "2setting", *SCHEMES)
+_SOURCES = {
+    "fidelity": "The fidelity witness",
+    "mermin": FAMILY_FORMS["ghzN_mermin"],
+    "2setting": FAMILY_FORMS["ghzN_2setting"],
+    "colouring": "The stabiliser witness of a graph's colouring",
+    "sampled": "The fidelity witness, by random stabilisers",
+}
 _Z = direction(0, 0)
 
 _Definition = tuple[Scheme | SparsePauliOp, Bounds]
@@ -40,25 +52,54 @@ _Definition = tuple[Scheme | SparsePauliOp, Bounds]
 def family_witness(state: StateName, kind: str) -> Witness:
     """Build the witness of one of :data:`KINDS` for a named state."""
     name, n = f"{state}_{kind}", state.num_qubits
-    if state.family == "ghz":
-        form, bounds = {"fidelity": _ghz, "mermin": _mermin, "2setting": _two_settings}[kind](n)
+    prepared = state.state()
+    if state.family == "ghz" and kind not in SCHEMES:
+        definition = {"fidelity": _ghz, "mermin": _mermin, "2setting": _two_settings}[kind](n)
+    elif state.family in ("ghz", "cluster") and kind in SCHEMES:
+        definition = graph_definition(prepared, kind)
     elif kind != "fidelity":
+        suited = "GHZ and cluster" if kind in SCHEMES else "GHZ"
         raise InputError(
-            f"{name!r} does not exist: {kind} is for GHZ states. Use {state}_fidelity."
+            f"{name!r} does not exist: {kind} is for {suited} states. Use {state}_fidelity."
         )
     elif state.family == "cluster":
-        require_at_most(n, MAX_CLUSTER_QUBITS, f"qubits in {name!r}")
-        form, bounds = _cluster(state)
+        scheme, bounds = graph_definition(prepared, "sampled")
+        # While the stabilisers are few, all of them are measured.
+        definition = scheme_operator(scheme) if n <= MAX_EXPANDED_QUBITS else scheme, bounds
     else:
         require_at_most(n, MAX_DICKE_QUBITS, f"qubits in {name!r}")
-        form, bounds = _dicke(n, state.ones)
+        definition = _dicke(n, state.ones)
+    return _witness(name, kind, prepared, *definition)
 
-    source = "The fidelity witness" if kind == "fidelity" else FAMILY_FORMS[f"ghzN_{kind}"]
+
+def stabiliser_witness(target: State, kind: str) -> Witness:
+    """Build the ``colouring`` or ``sampled`` witness of any stabiliser state."""
+    return _witness(kind, kind, target, *graph_definition(target, kind))
+
+
+def implied_fidelity(witness: Witness, estimate: Estimate) -> Fidelity | None:
+    """Return what ⟨W⟩ says about the fidelity F with a family's state.
+
+    Each family's W is at least scale · (α − |ψ⟩⟨ψ|), and a fidelity witness equals it.
+    """
+    if witness.certificate is not None:
+        return None
+    n, kind = witness.num_qubits, witness.name.rpartition("_")[2]
+    exact = kind in ("fidelity", "sampled")
+    alpha = scheme_of(witness).white_value + 2.0**-n if exact else 0.5
+    scale = {"2setting": 2.0, "mermin": 2.0 ** (n - 1)}.get(kind, 1.0)
+    value, high, low = np.clip(alpha - np.array([estimate.value, *estimate.interval]) / scale, 0, 1)
+    return Fidelity(float(value), (float(low), float(high) if exact else 1.0), not exact)
+
+
+def _witness(
+    name: str, kind: str, target: State, form: Scheme | SparsePauliOp, bounds: Bounds
+) -> Witness:
     if isinstance(form, Scheme):
-        operator = scheme_operator(form) if n <= MAX_EXPANDED_QUBITS else None
-        return Witness(name, bounds, None, operator, form, (), state.state(), source)
+        operator = scheme_operator(form) if form.num_qubits <= MAX_EXPANDED_QUBITS else None
+        return Witness(name, bounds, None, operator, form, (), target, _SOURCES[kind])
     settings = fewest_settings(form.paulis.to_labels()).settings
-    return Witness(name, bounds, None, form, None, settings, state.state(), source)
+    return Witness(name, bounds, None, form, None, settings, target, _SOURCES[kind])
 
 
 def _ends(n: int) -> Array:
@@ -78,8 +119,8 @@ def _coherence(n: int) -> tuple[Array, Array]:
 
 def _ghz(n: int) -> _Definition:
     directions, scores = _coherence(n)
-    scheme = collective_scheme(np.vstack([_Z, directions]), -np.vstack([_ends(n), scores]) / 2, 0.5)
-    return scheme, Bounds(0.0, 0.0)
+    alpha, values = largest_schmidt_weight(ghz_terms(n)), -np.vstack([_ends(n), scores]) / 2
+    return collective_scheme(np.vstack([_Z, directions]), values, alpha), Bounds(0.0, 0.0)
 
 
 def _two_settings(n: int) -> _Definition:
@@ -107,19 +148,13 @@ def _mermin(n: int) -> _Definition:
     return SparsePauliOp(["I" * n, *labels], [2.0 ** (n - 2), *signs]), bounds
 
 
-def _cluster(state: StateName) -> _Definition:
-    n = state.num_qubits
-    identity = projector = SparsePauliOp("I" * n)
-    for generator in Clifford(state.state().circuit).to_labels(mode="S"):
-        projector = projector @ (identity + SparsePauliOp(generator)) / 2
-    # The cut between even and odd qubits has Schmidt rank 2^⌊n/2⌋, and |+0+0…⟩ attains it.
-    return (identity / 2 - projector).simplify(), Bounds(0.0, 0.5 - 2.0 ** -(n // 2))
-
-
 def _dicke(n: int, ones: int) -> _Definition:
     fewer, size = min(ones, n - ones), comb(n, ones)
-    alpha = max(comb(m, j) * comb(n - m, ones - j) for m in range(1, n) for j in range(ones + 1))
-    alpha_ratio = alpha / size
+    if fewer == 1:
+        alpha = largest_schmidt_weight(w_terms(n))
+    else:
+        splits = product(range(1, n), range(ones + 1))
+        alpha = max(comb(m, j) * comb(n - m, ones - j) for m, j in splits) / size
     # The closest product state to a symmetric state is symmetric (Hübener et al., 2009).
     overlap = size * (ones / n) ** ones * (1 - ones / n) ** (n - ones)
 
@@ -131,7 +166,7 @@ def _dicke(n: int, ones: int) -> _Definition:
         exchanges = comb(xs, xs // 2) * comb(ys, ys // 2) / comb(hops, xs // 2)
         left = ones - hops
         signed = sum((-1) ** j * comb(zs, j) * comb(rest, left - j) for j in range(left + 1))
-        return alpha_ratio * (rest == n) - exchanges * signed / size / 2**n
+        return alpha * (rest == n) - exchanges * signed / size / 2**n
 
     # The projector is symmetric about z, so a few planes through z hold all that is needed.
     tilted = [
@@ -140,4 +175,4 @@ def _dicke(n: int, ones: int) -> _Definition:
         for step in range(1, n)
     ]
     scheme, error = fit_collective(coefficient, n, np.array([_Z, *tilted]))
-    return scheme, Bounds(-error, max(alpha_ratio - overlap, 0.0) - error)
+    return scheme, Bounds(-error, max(alpha - overlap, 0.0) - error)

@@ -9,9 +9,11 @@ from typing import TypeAlias
 import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.quantum_info import Statevector
+from rustworkx import PyGraph
 
 from qwitlab.circuits import preparation
 from qwitlab.circuits.lowering import as_preparation
+from qwitlab.formats.edges import graph_circuit, read_edges
 from qwitlab.formats.files import is_file_name, read_text
 from qwitlab.formats.qasm import parse_qasm
 from qwitlab.formats.vectors import read_vector, vector_circuit
@@ -20,7 +22,7 @@ from qwitlab.model.limits import MAX_QUBITS, require_at_most
 from qwitlab.model.order import Array
 from qwitlab.model.witness import State
 
-StateLike: TypeAlias = str | PathLike[str] | QuantumCircuit | Statevector | Array | State
+StateLike: TypeAlias = str | PathLike[str] | QuantumCircuit | Statevector | Array | PyGraph | State
 
 STATE_FORMS = {
     "ghzN": "(|0…0⟩ + |1…1⟩)/√2, as in ghz5",
@@ -78,10 +80,11 @@ def similar_states(name: str) -> list[str]:
 
 
 def load_state(state: StateLike, *, num_qubits: int | None = None) -> State:
-    """Return the state for a name, an OpenQASM or ``.npy`` file, a circuit or a state vector.
+    """Return the state for a name, a file, a circuit, a state vector or a graph.
 
     Args:
-        state: Such as ``"w4"``. Final measurements of a file or circuit are dropped.
+        state: Such as ``"w4"``, or an OpenQASM, ``.npy`` or ``.edges`` file. Final
+            measurements of a file or circuit are dropped.
         num_qubits: If given, the size that it must have.
 
     Raises:
@@ -94,9 +97,13 @@ def load_state(state: StateLike, *, num_qubits: int | None = None) -> State:
         state = State("circuit", as_preparation(state, "the circuit", num_qubits))
     elif isinstance(state, Statevector | np.ndarray):
         state = State("vector", vector_circuit(np.asarray(state), "the vector"))
+    elif isinstance(state, PyGraph):
+        state = State("graph", graph_circuit(state.edge_list(), "the graph", state.num_nodes()))
     elif isinstance(state, str | PathLike):
         if Path(state).suffix.lower() == ".npy":
             state = State(Path(state).name, vector_circuit(read_vector(Path(state)), str(state)))
+        elif Path(state).suffix.lower() in (".edges", ".edgelist"):
+            state = State(Path(state).name, read_edges(Path(state)))
         elif is_file_name(state):
             path = Path(state)
             state = State(path.name, parse_qasm(read_text(path), path, num_qubits))
@@ -106,7 +113,7 @@ def load_state(state: StateLike, *, num_qubits: int | None = None) -> State:
             raise unknown_name("state", str(state), similar_states(str(state)))
     elif not isinstance(state, State):
         raise InputError(
-            "a state must be a name, a file, a QuantumCircuit or a state vector, not "
+            "a state must be a name, a file, a QuantumCircuit, a state vector or a PyGraph, not "
             f"{type(state).__name__}."
         )
     if num_qubits is not None and state.num_qubits != num_qubits:

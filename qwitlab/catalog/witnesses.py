@@ -7,13 +7,15 @@ from typing import TypeAlias
 
 from qiskit.quantum_info import SparsePauliOp
 
-from qwitlab.catalog.certify import certify, draft_operator
-from qwitlab.catalog.families import KINDS, family_witness
+from qwitlab.catalog.certify import certify, checked_operator
+from qwitlab.catalog.families import KINDS, family_witness, stabiliser_witness
+from qwitlab.catalog.graphs import SCHEMES
 from qwitlab.catalog.states import StateLike, load_state, parse_state_name, similar_states
 from qwitlab.formats.files import is_file_name, require_new, write_atomically
 from qwitlab.formats.witness_json import dump_witness, read_witness_json
 from qwitlab.formats.witness_table import read_witness_table
 from qwitlab.model.errors import InputError, unknown_name
+from qwitlab.model.scheme import CheckScore
 from qwitlab.model.witness import Draft, Witness
 
 WitnessLike: TypeAlias = str | PathLike[str] | SparsePauliOp | Witness
@@ -57,7 +59,17 @@ def load_witness(witness: WitnessLike, *, target: StateLike | None = None) -> Wi
     name = str(witness).strip().lower()
     if name in (bundled := bundled_files()):
         return from_draft(read_witness_json(bundled[name]), name, target)
-    return _aim(_family(name), target)
+    return _family(name, target)
+
+
+def candidates(witness: WitnessLike, *, target: StateLike | None = None) -> list[Witness]:
+    """Return the witness, or for a bare state name with none bundled, the families that suit it."""
+    first = load_witness(witness, target=target)
+    state = parse_state_name(witness.strip().lower()) if isinstance(witness, str) else None
+    if state is None or first.certificate is not None:
+        return [first]
+    others = {"ghz": ("2setting", "sampled"), "cluster": ("colouring",)}.get(state.family, ())
+    return [first, *(_family(f"{state}_{kind}", target) for kind in others)]
 
 
 def save_witness(witness: Witness, path: str | PathLike[str]) -> None:
@@ -77,24 +89,40 @@ def from_draft(draft: Draft, name: str, target: StateLike | None = None) -> Witn
     """Validate and certify a draft. Its target is checked first, since a proof can take long."""
     target = draft.target if target is None else target
     if draft.family:
-        return _aim(_family(draft.family), target)
-    operator = draft_operator(draft, name)
-    state = None if target is None else load_state(target, num_qubits=operator.num_qubits)
+        return _family(draft.family, target)
+    if (scheme := draft.scheme) and (scheme.sampled or CheckScore in map(type, scheme.scores)):
+        raise InputError(
+            f"{name} has generators or checks, which only a built-in family may. Name the family, "
+            "as in --witness sampled --target STATE."
+        )
+    operator = checked_operator(draft, name)
+    size = draft.scheme.num_qubits if draft.scheme else getattr(operator, "num_qubits", None)
+    state = None if target is None else load_state(target, num_qubits=size)
     return certify(draft, name, operator, state)
 
 
 def _aim(witness: Witness, target: StateLike | None) -> Witness:
     if target is None:
         return witness
+    if witness.certificate is None and witness.name in SCHEMES:
+        return _family(witness.name, target)
     return replace(witness, target=load_state(target, num_qubits=witness.num_qubits))
 
 
-def _family(name: str) -> Witness:
+def _family(name: str, target: StateLike | None) -> Witness:
+    if name in SCHEMES:
+        if target is None:
+            raise InputError(
+                f"the {name} witness is built from its target. Name one, as in --target "
+                f"graph.edges, or use a name such as cluster20_{name}."
+            )
+        return stabiliser_witness(load_state(target), name)
     prefix, _, kind = name.rpartition("_")
     if kind in KINDS and (state := parse_state_name(prefix)):
-        return family_witness(state, kind)
+        return _aim(family_witness(state, kind), target)
     if state := parse_state_name(name):
-        return family_witness(state, "fidelity")
+        return _aim(family_witness(state, "fidelity"), target)
     states = similar_states(name)
     families = [f"{state}_fidelity" for state in states] + [f"{states[0]}_{k}" for k in KINDS]
-    raise unknown_name("witness", name, [*bundled_files(), *states, *families])
+    families += [f"{states[2]}_{kind}" for kind in SCHEMES]
+    raise unknown_name("witness", name, [*bundled_files(), *states, *families, *SCHEMES])

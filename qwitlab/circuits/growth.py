@@ -13,7 +13,8 @@ from qwitlab.model.errors import InputError
 
 _EXACT_LAYOUT_QUBITS = 6
 """Up to this size the best line is found exactly, and a tree would gain nothing."""
-_CHECKED_TREES = 200
+_SEEN = 0.6
+"""About the share of the gate errors on its loop that a parity check sees."""
 
 
 def grow(
@@ -39,12 +40,12 @@ def grow(
         line = best_line(costs, n)
         return None if line is None else (circuit, line)
     trees = best_trees(costs, n)
-    if checks:
-        return _checked_ghz(trees, costs, checks)
     if not trees:
         return None
+    if checks:
+        return _checked_ghz(trees, costs, checks)
     build = preparation.ghz_on_tree if family == "ghz" else preparation.w_on_tree
-    return build(_renumbered(trees[0])), list(trees[0])
+    return build(_renumbered(trees[0][1])), list(trees[0][1])
 
 
 def _renumbered(tree: Tree) -> Tree:
@@ -52,28 +53,30 @@ def _renumbered(tree: Tree) -> Tree:
     return {wire[qubit]: [wire[child] for child in children] for qubit, children in tree.items()}
 
 
-def _checked_ghz(trees: list[Tree], costs: Costs, most: int) -> tuple[QuantumCircuit, list[int]]:
-    """Take the best tree of those with the most spare qubits that close a loop."""
-    options = ((tree, _loops(tree, costs)[:most]) for tree in trees[:_CHECKED_TREES])
-    tree, loops = max(options, key=lambda option: len(option[1]), default=({}, []))
-    if not loops:
-        raise InputError(
-            "found no spare qubit that touches two qubits of this GHZ state, as a parity check "
-            "needs. Use a larger state or a device with loops, or leave --checks out."
-        )
-    layout = [*tree, *(spare for spare, _ in loops)]
+def _checked_ghz(
+    trees: list[tuple[float, Tree]], costs: Costs, most: int
+) -> tuple[QuantumCircuit, list[int]]:
+    """Take the best tree that has a spare qubit to close a loop, counting what checks gain."""
+    options = ((cost, tree, _loops(tree, costs)[:most]) for cost, tree in trees)
+    _, tree, loops = min(options, key=lambda o: (not o[2], o[0] - sum(gain for gain, *_ in o[2])))
+    layout = [*tree, *(spare for _, spare, _ in loops)]
     circuit = QuantumCircuit(len(layout)).compose(preparation.ghz_on_tree(_renumbered(tree)))
-    for spare, pair in loops:
+    for _, spare, pair in loops:
         circuit.cx([layout.index(qubit) for qubit in pair], layout.index(spare))
     return circuit, layout
 
 
-def _loops(tree: Tree, costs: Costs) -> list[tuple[int, tuple[int, int]]]:
-    """List spare qubits with two neighbours in the tree. The longest loop sees the most errors."""
-    graph = rx.PyGraph()
-    graph.extend_from_edge_list([(qubit, child) for qubit in tree for child in tree[qubit]])
-    distance, found = rx.distance_matrix(graph), []
+def _loops(tree: Tree, costs: Costs) -> list[tuple[float, int, tuple[int, int]]]:
+    """List the gain, spare qubit and pair of each check that removes more errors than it adds."""
+    graph, found = rx.PyGraph(), []
+    graph.extend_from_weighted_edge_list(
+        [(qubit, child, costs.couplers[qubit][child]) for qubit in tree for child in tree[qubit]]
+    )
     for spare in sorted(costs.couplers.keys() - tree.keys()):
-        if pairs := list(combinations(sorted(costs.couplers[spare].keys() & tree.keys()), 2)):
-            found.append((spare, max(pairs, key=distance.__getitem__)))
-    return sorted(found, key=lambda loop: (-distance[loop[1]], costs.qubits[loop[0]]))
+        own, gains = costs.couplers[spare], {}
+        for a, b in combinations(sorted(own.keys() & tree.keys()), 2):
+            loop = rx.dijkstra_shortest_path_lengths(graph, a, float, goal=b)[b]
+            gains[a, b] = _SEEN * loop - (1 - _SEEN) * (own[a] + own[b])
+        if gains and gains[pair := max(gains, key=gains.__getitem__)] >= 0:
+            found.append((gains[pair], spare, pair))
+    return sorted(found, reverse=True)

@@ -47,6 +47,14 @@ class Placement:
         return tuple(self.layout[wire] for wire in self.measured[: -self.checks or None])
 
     @property
+    def couplers(self) -> list[tuple[int, ...]]:
+        """The pairs of physical qubits that the preparation acts on."""
+        physical = dict(zip(self.preparation.qubits, self.layout, strict=True))
+        gates = (op for op in self.preparation.data if op.is_standard_gate())
+        pairs = (sorted(map(physical.__getitem__, op.qubits)) for op in gates)
+        return sorted({tuple(pair) for pair in pairs if len(pair) == 2})
+
+    @property
     def two_qubit_gates(self) -> int:
         """How many two-qubit gates the preparation has."""
         return self.preparation.num_nonlocal_gates()
@@ -113,13 +121,9 @@ def translate(
     # Resynthesis would turn a Clifford circuit into one that Stim cannot run.
     resynthesis = [] if is_clifford(routed) else [passes.TwoQubitPeepholeOptimization(local)]
     optimise = [*resynthesis, *native_gates, passes.Optimize1qGatesDecomposition(target=local)]
-    schedule = [
-        passes.TimeUnitConversion(target=local),
-        passes.ALAPScheduleAnalysis(target=local),
-        passes.PadDelay(target=local),
-    ]
     try:
-        native = PassManager(native_gates + optimise + schedule * idle_delays).run(routed)
+        native = PassManager(native_gates + optimise).run(routed)
+        native = with_delays(native, local) if idle_delays else native
         measurement = PassManager(native_gates).run(_measurement_layer(len(layout), measured))
     except TranspilerError as error:
         raise InputError(f"the backend cannot run this circuit: {error.message}") from error
@@ -129,6 +133,12 @@ def translate(
         for op in circuit.data
     )
     return Placement(native, measurement, tuple(layout), tuple(measured), success)
+
+
+def with_delays(native: QuantumCircuit, target: Target) -> QuantumCircuit:
+    """Put every gate as late as it can be, and spell out the waiting."""
+    steps = (passes.TimeUnitConversion, passes.ALAPScheduleAnalysis, passes.PadDelay)
+    return PassManager([step(target=target) for step in steps]).run(native)
 
 
 def restrict(target: Target, layout: Sequence[int]) -> Target:

@@ -6,6 +6,7 @@ A cost is a sum of error probabilities, so the lowest cost is about the highest 
 import heapq
 from dataclasses import dataclass
 from math import inf
+from operator import itemgetter
 from statistics import median
 
 from qiskit.transpiler import Target
@@ -15,11 +16,13 @@ from qwitlab.circuits.preparation import Tree
 
 _DEPTH_WEIGHTS = (0.0, 1.0, 3.0, 10.0)
 """Trees are grown with these prices on a late arrival, in units of a typical waiting error."""
-_REFINED = 3
+_REFINED, _KEPT = 3, 100
 _BEAM_STEPS = 4000
 _MAX_COUPLERS_OVER_ALL_ROOTS = 100_000
 
 _Parents = dict[int, int | None]
+_Line = tuple[float, tuple[int, ...], int]
+"""A cost, the qubits in order, and the same as a mask of bits."""
 
 
 @dataclass(frozen=True)
@@ -53,22 +56,25 @@ class Costs:
         return cls(couplers, qubits, [cost + 1e-9 for cost in waiting])
 
 
-def best_trees(costs: Costs, size: int) -> list[Tree]:
-    """Return trees of this many qubits, the best first, or none if the device has no room."""
+def best_trees(costs: Costs, size: int) -> list[tuple[float, Tree]]:
+    """Return trees of this many qubits with their costs, the best first. There may be none."""
     unit, entries = median(costs.waiting), sum(map(len, costs.couplers.values()))
     roots = sorted(costs.couplers)[: max(_MAX_COUPLERS_OVER_ALL_ROOTS // (entries or 1), 1)]
     grown = (_grow(costs, root, size, w * unit) for root in roots for w in _DEPTH_WEIGHTS)
-    found = sorted((tree for tree in grown if len(tree) == size), key=lambda t: _cost(costs, t))
-    refined = sorted((_refine(costs, t) for t in found[:_REFINED]), key=lambda t: _cost(costs, t))
-    return [_ordered(tree) for tree in (*refined, *found)]
+    found = sorted(((_cost(costs, t), t) for t in grown if len(t) == size), key=itemgetter(0))
+    refined = [_refine(costs, tree) for _, tree in found[:_REFINED]]
+    ranked = sorted([*((_cost(costs, tree), tree) for tree in refined), *found], key=itemgetter(0))
+    return [(cost, _ordered(tree)) for cost, tree in ranked[:_KEPT]]
 
 
 def best_line(costs: Costs, size: int) -> list[int] | None:
     """Return a line of this many qubits, by a beam search, or None if none is found."""
-    beam = [(costs.qubits[qubit], (qubit,), 1 << qubit) for qubit in sorted(costs.couplers)]
+    beam: list[_Line] = [
+        (costs.qubits[qubit], (qubit,), 1 << qubit) for qubit in sorted(costs.couplers)
+    ]
     width = max(_BEAM_STEPS * len(beam) // (sum(map(len, costs.couplers.values())) or 1), 1)
     for _ in range(size - 1):
-        longer: dict[tuple[int, int], tuple[float, tuple[int, ...], int]] = {}
+        longer: dict[tuple[int, int], _Line] = {}
         for cost, line, used in beam:
             for qubit, gate in costs.couplers[line[-1]].items():
                 if not used >> qubit & 1:
@@ -92,7 +98,8 @@ def _typical_duration(target: Target, width: int) -> float:
 def _grow(costs: Costs, root: int, size: int, lateness: float) -> _Parents:
     """Add the cheapest neighbour again and again. A qubit serves one child in each layer."""
     parents: _Parents = {root: None}
-    free, frontier = {root: 0}, []
+    frontier: list[tuple[float, int, int, int]] = []
+    free = {root: 0}
 
     def offer(parent: int, child: int) -> None:
         price = costs.couplers[parent][child] + costs.qubits[child] + 4 * costs.waiting[child]
@@ -164,7 +171,8 @@ def _refine(costs: Costs, parents: _Parents) -> _Parents:
 
 def _ordered(parents: _Parents) -> Tree:
     """List each qubit's children, the one with the longest way to go first."""
-    layers, tree = _layers(parents), {qubit: [] for qubit in parents}  # type: ignore[var-annotated]
+    layers = _layers(parents)
+    tree: Tree = {qubit: [] for qubit in parents}
     for qubit in sorted(parents, key=lambda qubit: -layers[qubit]):
         if (parent := parents[qubit]) is not None:
             tree[parent].append(qubit)

@@ -20,8 +20,9 @@ class _Kinds(click.Group):
         if args and args[0] not in self.commands and Path(args[0], "plan.json").is_file():
             raise click.UsageError(f"to submit what a run lacks, use: qwitlab resume {args[0]}")
         if args and args[0].startswith("-") and args[0] not in ctx.help_option_names:
-            has_states = any(word.partition("=")[0] == "--states" for word in args)
-            args = ["verify" if has_states else "measure", *args]
+            given = {word.partition("=")[0] for word in args}
+            implied = "verify" if "--states" in given else "scan" if "--family" in given else None
+            args = [implied or "measure", *args]
         return super().parse_args(ctx, args)
 
 
@@ -29,8 +30,10 @@ class _Kinds(click.Group):
 def _submit() -> None:
     """Send a run to IBM and return at once; with --dry-run, only price it.
 
-    It takes the options of the command that you name: by default measure, or verify if --states
-    is given. For example: qwitlab submit --witness w4 --backend fake_torino --dry-run
+    It takes the options of the command that you name: by default measure, verify if --states is
+    given, or scan if --family is. For example:
+
+    qwitlab submit --witness w4 --backend fake_torino --dry-run
     """
 
 

@@ -32,6 +32,9 @@ workers = click.option("--workers", type=int, metavar="N", help="Processes.  [de
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster instead."
 )
+checks = click.option(
+    "--checks", default=0, metavar="K", help="GHZ: post-select on up to K parity checks."
+)
 mitigate = click.option(
     "--mitigate",
     is_flag=True,
@@ -39,15 +42,16 @@ mitigate = click.option(
 )
 
 
-def _qubit_numbers(text: str) -> list[int]:
+def whole_numbers(text: str) -> list[int]:
+    """Read a list such as 3,4,5."""
     try:
         return [int(word) for word in text.replace(",", " ").split()]
     except ValueError:
-        raise ValueError(f"{text!r} is not a list of qubits such as 3,4,5,6.") from None
+        raise ValueError(f"{text!r} is not a list of whole numbers such as 3,4,5,6.") from None
 
 
 qubits = click.option(
-    "--qubits", type=_qubit_numbers, metavar="Q,Q,…", help="Use only these physical qubits."
+    "--qubits", type=whole_numbers, metavar="Q,Q,…", help="Use only these physical qubits."
 )
 _HARDWARE = (
     qubits,

@@ -7,7 +7,7 @@ import click
 import qwitlab
 from qwitlab.cli import options as shared
 from qwitlab.cli.shell import command
-from qwitlab.model.defaults import CONTROLS, POWER, SCALES, WHITE_NOISES
+from qwitlab.model.defaults import CONTROLS, PAID_SCAN_SHOTS, POWER, SCALES, SHOTS, WHITE_NOISES
 
 
 def take_shots(kind: str, *, dry_run: bool, **options: Any) -> Any:
@@ -26,6 +26,7 @@ def take_shots(kind: str, *, dry_run: bool, **options: Any) -> Any:
 @shared.shots
 @shared.alpha
 @shared.mitigate
+@shared.checks
 @shared.seed
 @shared.out
 @shared.hardware
@@ -93,6 +94,32 @@ def _sweep(**options: Any) -> Any:
     return take_shots("sweep", **options)
 
 
+@command("scan")
+@click.option("--family", required=True, metavar="ghz|cluster|w", help="The states to grow.")
+@shared.backend
+@click.option(
+    "--sizes",
+    type=shared.whole_numbers,
+    metavar="N,N,…",
+    help="The numbers of qubits.  [default: around the predicted limit]",
+)
+@click.option(
+    "--shots",
+    type=int,
+    metavar="N",
+    help=f"For each size.  [default: {SHOTS}; on hardware, {PAID_SCAN_SHOTS}]",
+)
+@shared.alpha
+@shared.checks
+@shared.seed
+@shared.out
+@shared.hardware
+@shared.workers
+def _scan(**options: Any) -> Any:
+    """Find how many qubits a device can genuinely entangle."""
+    return take_shots("scan", **options)
+
+
 @command("plan")
 @shared.witness
 @shared.backend
@@ -107,5 +134,5 @@ def _plan(**options: Any) -> Any:
     return qwitlab.plan(**options)
 
 
-SUBMITTABLE = (_measure, _verify, _sweep)
+SUBMITTABLE = (_measure, _verify, _sweep, _scan)
 """The commands that ``qwitlab submit`` offers too."""

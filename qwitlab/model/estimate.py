@@ -33,6 +33,21 @@ class NoiseTolerance:
 
 
 @dataclass(frozen=True)
+class Fidelity:
+    """The measured state's fidelity with a witness's own state, readout error included.
+
+    Attributes:
+        value: Its estimate, or that of a lower bound on it.
+        interval: Holds the fidelity whenever the interval of ⟨W⟩ holds ⟨W⟩.
+        is_lower_bound: Whether the witness only bounds the fidelity.
+    """
+
+    value: float
+    interval: tuple[float, float]
+    is_lower_bound: bool
+
+
+@dataclass(frozen=True)
 class Estimate:
     """⟨W⟩ from shots, and the verdict on it.
 
@@ -51,6 +66,7 @@ class Estimate:
         noise_tolerance: Further white noise that the state would survive.
         withheld: Why the verdict is inconclusive whatever the p-values, if the data contradict
             the test's assumptions.
+        fidelity: What ⟨W⟩ implies about the fidelity, for a closed-form family.
     """
 
     value: float
@@ -65,6 +81,7 @@ class Estimate:
     misalignment: float | None
     noise_tolerance: NoiseTolerance
     withheld: str | None = field(default=None, kw_only=True)
+    fidelity: Fidelity | None = field(default=None, kw_only=True)
 
     def withholding(self, reason: str | None) -> Self:
         """Return the estimate without its verdict, if there is a reason."""

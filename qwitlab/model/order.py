@@ -14,6 +14,9 @@ Array: TypeAlias = NDArray[Any]
 Part: TypeAlias = tuple[int, ...]
 """Some of the qubits, in ascending order."""
 
+PAULI_AXES = np.array([[0.0, 0, 1], [1, 0, 0], [0, 0, 1], [0, 1, 0]])
+"""The direction that measures I, X, Z and Y, which is the order of x + 2z. I is read along z."""
+
 _AXES = dict(zip("XYZ", np.eye(3), strict=True))
 
 

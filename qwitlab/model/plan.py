@@ -37,6 +37,7 @@ class Procedure:
         strategy: The test's tuning.
         shuffled: Whether each observation is a row of its own, with equal shots and in random
             order, as on hardware.
+        checks: How many parity checks are read after the state's qubits.
     """
 
     witness: Witness
@@ -45,6 +46,7 @@ class Procedure:
     shots: int
     strategy: Strategy
     shuffled: bool = False
+    checks: int = 0
 
     @property
     def blocked(self) -> bool:
@@ -119,8 +121,8 @@ class CircuitRecord:
     qubits: tuple[int, ...]
     two_qubit_gates: int
     method: str
-    depth: int = 0
-    bits: int = 0
+    depth: int
+    bits: int
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,35 @@ class OnesScore:
         return (len(self.values) - 1) * float(np.abs(np.diff(self.values)).max())
 
 
-Score: TypeAlias = OutcomeScore | OnesScore
+@dataclass(frozen=True, eq=False)
+class CheckScore:
+    """A score with two values: if all of some parity checks hold, and if not. It works at any size.
+
+    Attributes:
+        values: The two scores.
+        checks: Shape (checks, qubits): the bits that each check adds up. They are independent.
+        parities: Whether each check's sum must be odd.
+    """
+
+    values: Array
+    checks: Array
+    parities: Array
+
+    def index(self, bits: Array) -> Array:
+        """Return the entry of ``values`` that each row of bits earns."""
+        sums = (bits.astype(np.float32) @ self.checks.T.astype(np.float32)).astype(np.uint8)
+        return np.any(sums & 1 != self.parities, axis=-1).astype(int)
+
+    def uniform(self) -> Array:
+        """Return each entry's probability when the bits are uniformly random."""
+        return np.array([2.0 ** -len(self.checks), 1 - 2.0 ** -len(self.checks)])
+
+    def sensitivity(self) -> float:
+        """Return the most that flipping one qubit changes the score, summed over the qubits."""
+        return float(self.checks.any(axis=0).sum() * np.ptp(self.values))
+
+
+Score: TypeAlias = OutcomeScore | OnesScore | CheckScore
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +90,21 @@ class Scheme:
         scores: One for each setting.
         offset: The part of ⟨W⟩ that needs no measuring.
         shares: The shares of the shots that the scores were designed for, if they were.
+        generators: Signed Pauli labels, if the one setting only stands in for a random product of
+            them, drawn afresh for each observation. Its bits are then that product's value in
+            the form of a parity.
     """
 
     settings: Array
     scores: tuple[Score, ...]
     offset: float
     shares: Array | None = None
+    generators: tuple[str, ...] = ()
+
+    @property
+    def sampled(self) -> bool:
+        """Whether what is measured is drawn at random."""
+        return bool(self.generators)
 
     @property
     def num_qubits(self) -> int:

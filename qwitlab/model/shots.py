@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from qwitlab.model.order import Array
+from qwitlab.model.order import PAULI_AXES, Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +37,9 @@ class Rows(Columns):
         flips: Shape (rows, qubits): which qubits are read along the opposite direction.
         basis_state: Shape (rows, qubits): the basis state, in a row of white noise.
         shots: How often the row runs.
+        stabiliser: Shape (rows, qubits): for a sampled scheme, the Pauli to measure in place of
+            the setting, as x + 2z on each qubit. Otherwise all 0.
+        negative: Whether that stabiliser has a minus sign.
     """
 
     trial: Array
@@ -45,6 +48,8 @@ class Rows(Columns):
     flips: Array
     basis_state: Array
     shots: Array
+    stabiliser: Array
+    negative: Array
 
     def directions(self, settings: Array) -> Array:
         """Return the direction to measure on each qubit, shape (rows, qubits, 3).
@@ -52,7 +57,8 @@ class Rows(Columns):
         The X gates that prepare a basis state merge into the measurement rotation: they turn
         the direction half a turn about x.
         """
-        directions = np.where(self.flips[..., None], -1, 1) * settings[self.setting]
+        axes = PAULI_AXES[self.stabiliser] if self.stabiliser.any() else settings[self.setting]
+        directions = np.where(self.flips[..., None], -1, 1) * axes
         directions[self.basis_state, 1:] *= -1
         return directions
 

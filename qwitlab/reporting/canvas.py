@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib.style
@@ -13,7 +14,7 @@ from qwitlab.reporting.content import Plot, printable
 
 INK, GREY, PALE = "#1c2433", "#667085", "#c9d3e0"
 GREEN, AMBER, BLUE, RED, PURPLE = "#0b7a5b", "#c77700", "#2f6fd0", "#cf3a2e", "#8a55c4"
-VERDICT_MARKS = {
+_VERDICT_MARKS = {
     Verdict.GENUINE: (GREEN, "o"),
     Verdict.ENTANGLED: (AMBER, "s"),
     Verdict.INCONCLUSIVE: (GREY, "v"),
@@ -84,6 +85,18 @@ def mark_bounds(
     (axes.set_xlim if vertical else axes.set_ylim)(low, high)
 
 
+def mark_verdicts(
+    axes: Axes, places: Sequence[float], estimates: Sequence[Any], verdicts: Sequence[Verdict]
+) -> None:
+    """Draw anything that has a value and an interval, each in the style of its verdict."""
+    entries = list(zip(places, estimates, verdicts, strict=True))
+    for verdict, (colour, marker) in _VERDICT_MARKS.items():
+        if chosen := [(x, e.value, *e.interval) for x, e, own in entries if own is verdict]:
+            x, value, low, high = zip(*chosen, strict=True)
+            axes.vlines(x, low, high, color=colour, lw=1.2)
+            axes.plot(x, value, marker, color=colour, ms=4.5, label=verdict.capitalize())
+
+
 def add_legend(figure: Figure, *, columns: int | None = None) -> None:
     """List each label of the figure once: beside it, or below it in so many columns."""
     entries = {
@@ -91,5 +104,5 @@ def add_legend(figure: Figure, *, columns: int | None = None) -> None:
         for axes in figure.axes
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    place = "outside lower center" if columns else "outside right center"
+    place: Any = "outside lower center" if columns else "outside right center"
     figure.legend(entries.values(), entries, loc=place, ncols=columns or 1, labelspacing=0.8)

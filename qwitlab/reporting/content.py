@@ -8,10 +8,18 @@ from matplotlib.figure import Figure
 
 from qwitlab.model.estimate import Verdict
 from qwitlab.results.measurement import Measurement
+from qwitlab.results.scan import Scan
 from qwitlab.results.sweep import Sweep
 from qwitlab.results.verification import Verification
 
-Reportable: TypeAlias = Measurement | Verification | Sweep
+Reportable: TypeAlias = Measurement | Verification | Sweep | Scan
+
+
+def main_result(result: Reportable) -> Measurement | Sweep:
+    """Return the part that a report leads with: a campaign's target, or a scan's best state."""
+    if isinstance(result, Scan):
+        return result.highlight
+    return result.target if isinstance(result, Verification) else result
 
 
 @dataclass(frozen=True)

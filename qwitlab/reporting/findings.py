@@ -5,9 +5,16 @@ from dataclasses import replace
 from qwitlab.model.estimate import NoiseTolerance, Verdict
 from qwitlab.reporting.content import Fact, Finding, percent
 from qwitlab.reporting.methods import reach
-from qwitlab.results.estimate import _axes, p_text, share_with_interval, show, verdict_sentences
+from qwitlab.results.estimate import (
+    axes_sentences,
+    p_text,
+    share_with_interval,
+    show,
+    verdict_sentences,
+)
 from qwitlab.results.measurement import Measurement
-from qwitlab.results.sweep import Curve, _show
+from qwitlab.results.scan import Scan
+from qwitlab.results.sweep import Curve, show_on
 from qwitlab.results.verification import Verification
 
 _HEADLINES = {
@@ -32,14 +39,21 @@ def measurement_finding(result: Measurement) -> Finding:
     if extra := result.mitigated:
         shown = f"{show(result, extra.value)} ± {show(result, extra.std_error)}"
         figures.append(Fact("Mitigated ⟨W⟩", shown, "an estimate only; no verdict rests on it"))
+    if fidelity := result.fidelity:
+        label, (low, high) = "Fidelity" + " bound" * fidelity.is_lower_bound, fidelity.interval
+        figures.append(
+            Fact(label, f"{fidelity.value:.3f}", f"fidelity from {low:.3f} to {high:.3f}")
+        )
+    if result.kept:
+        figures.append(Fact("Shots kept", f"{result.kept:.1%}", "by the parity checks"))
     headline = _HEADLINES[result.verdict]
-    if withheld := getattr(result, "withheld", None):
+    if result.withheld:
         sentences = ["No entanglement is claimed. This does not mean that the state is separable."]
-        warning = f"The verdict genuine is withheld: {withheld.rstrip('.')}."
+        warning = f"The verdict is withheld, because {result.withheld}."
         return Finding(result.verdict, headline, sentences, figures, [warning])
-    first, *rest = verdict_sentences(result, len(result.circuit.qubits))
+    first, *rest = verdict_sentences(result, result.num_qubits)
     first = first.removeprefix(f"{result.verdict}: ")
-    sentences = [first[0].upper() + first[1:], *rest, *_axes(result)]
+    sentences = [first[0].upper() + first[1:], *rest, *axes_sentences(result)]
     return Finding(result.verdict, headline, sentences, figures)
 
 
@@ -62,6 +76,14 @@ def campaign_finding(result: Verification) -> Finding:
     return replace(found, figures=figures, warnings=[*found.warnings, warning])
 
 
+def scan_finding(result: Scan) -> Finding:
+    """Return the verdict on a scan's largest genuine state, or else on its smallest state."""
+    found = measurement_finding(result.highlight)
+    if result.best:
+        found = replace(found, headline=f"{found.headline} of {result.largest_genuine} qubits")
+    return replace(found, sentences=result.conclusion())
+
+
 def curve_finding(curve: Curve) -> Finding:
     """Return one witness's verdict at a sweep's quietest point, and how far it lasts."""
     first = curve.points[0]
@@ -70,10 +92,12 @@ def curve_finding(curve: Curve) -> Finding:
         f"({p_text(first.p_value)} if biseparable).",
         f"The verdict is genuine {reach(curve)}.",
     ]
+    if first.withheld:
+        sentences.append(f"The verdict is withheld, because {first.withheld}.")
     if first.verdict is Verdict.INCONCLUSIVE:
         sentences.append("This does not mean that the state is separable.")
     figures = [
-        Fact("Biseparable bound", _show(curve, curve.bound), _PROOF),
+        Fact("Biseparable bound", show_on(curve, curve.bound), _PROOF),
         *(_tolerance(curve.noise_tolerance, kind) for kind in ("proven", "nominal")),
     ]
     if curve.fix_first:

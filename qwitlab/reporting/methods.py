@@ -4,21 +4,38 @@ from collections import Counter
 
 from qwitlab.model.estimate import Verdict
 from qwitlab.model.plan import CircuitRecord, Plan, Procedure, Provenance
-from qwitlab.reporting.content import Reportable, percent
-from qwitlab.results.estimate import ASSUMPTIONS, _axes, p_text, share_with_interval, show
+from qwitlab.reporting.content import Reportable, main_result, percent
+from qwitlab.results.estimate import (
+    ASSUMPTIONS,
+    axes_sentences,
+    fidelity_text,
+    p_text,
+    share_with_interval,
+    show,
+)
 from qwitlab.results.measurement import Measurement
-from qwitlab.results.sweep import Curve, Sweep, _show
+from qwitlab.results.phrases import counted
+from qwitlab.results.scan import Scan
+from qwitlab.results.sweep import Curve, Sweep, show_on
 from qwitlab.results.verification import Verification
 
 
 def methods(result: Reportable, plan: Plan | None) -> str:
     """Return a paragraph for a paper. Without the plan, it leaves out what only that knows."""
-    main = result.target if isinstance(result, Verification) else result
+    main = main_result(result)
     sentences = _preparation(main.state, main.circuit, main.provenance)
     sentences += _sweep(main, plan) if isinstance(main, Sweep) else _measurement(main, plan)
     if isinstance(result, Verification):
         sentences += _controls(result)
-    if plan and plan.alpha != main.alpha:
+    if isinstance(result, Scan):
+        sentences += _sizes(result)
+    if plan and plan.order:
+        sentences.append(
+            "The settings ran in random order, and each was tested for drift over time"
+            + "; waiting qubits were dynamically decoupled" * plan.order.dynamical_decoupling
+            + "."
+        )
+    if plan and plan.alpha != (result if isinstance(result, Scan) else main).alpha:
         sentences.append(
             f"The run was planned at α = {plan.alpha:g}, and the level was changed afterwards."
         )
@@ -41,7 +58,7 @@ def reach(curve: Curve) -> str:
 def _preparation(state: str, circuit: CircuitRecord, made: Provenance) -> list[str]:
     backend, count = made.backend, circuit.two_qubit_gates
     subject = f"the {len(circuit.qubits)}-qubit state {state}"
-    gates = f"{count:,} two-qubit gate{'s' * (count != 1)}"
+    gates = counted(count, "two-qubit gate")
     if not backend.simulated:
         qubits = ", ".join(map(str, circuit.qubits))
         return [f"We prepared {subject} on qubits {qubits} of {backend.name}, with {gates}."]
@@ -50,10 +67,10 @@ def _preparation(state: str, circuit: CircuitRecord, made: Provenance) -> list[s
         "quantum hardware was used, and all results describe the simulation."
     ]
     # Another simulator brings its own noise, which the recorded calibration need not describe.
-    if circuit.method.startswith("Aer "):
+    if not circuit.method.endswith(".run"):
         noise = f"followed a calibration ({backend.calibration.source})"
         sentences.append(
-            f"The simulator (Qiskit {circuit.method.replace('_', ' ')}) "
+            f"The simulator ({circuit.method.replace('_', ' ')}) "
             f"{'was free of noise' if backend.calibration.is_ideal else noise}."
         )
     return sentences
@@ -68,7 +85,7 @@ def _statistics(procedures: tuple[Procedure, ...]) -> list[str]:
     else:
         unit = (
             f"the mean scores of {' or '.join(f'{count:,}' for count in blocks)} blocks of shots, "
-            "each of which made its random choices independently"
+            "each of which shared its random choices"
         )
         if not all(procedure.blocked for procedure in procedures):
             unit += ", or for some witnesses the scores of single shots"
@@ -88,7 +105,8 @@ def _white_noise(share: str) -> str:
 
 
 def _measurement(result: Measurement, plan: Plan | None) -> list[str]:
-    procedures, proof = plan.procedures[:1] if plan else (), " beforehand"
+    own = (p for p in (plan.procedures if plan else ()) if p.witness.name == result.witness)
+    procedures, proof = tuple(own)[:1], " beforehand"
     if procedures:
         certified = procedures[0].witness.certificate is not None
         proof = " by a numerically checked certificate" if certified else " in closed form"
@@ -99,11 +117,13 @@ def _measurement(result: Measurement, plan: Plan | None) -> list[str]:
         f"{result.num_settings:,} local settings.",
         f"Its lower bounds, proven{proof}, are {show(result, result.bound)} over all biseparable "
         f"states and {show(result, result.separable_bound)} over all fully separable states.",
+        *_post_selection(result),
         *_statistics(procedures),
         f"We found ⟨W⟩ = {show(result, result.value)} ± {show(result, result.std_error)} "
         f"(standard error; {percent(1 - result.alpha)} confidence interval {low} to {high}).",
+        *([f"The fidelity is {fidelity_text(result.fidelity)}."] if result.fidelity else []),
         _conclusion(result),
-        *(text.replace("It", "This conclusion", 1) for text in _axes(result)),
+        *(text.replace("It", "This conclusion", 1) for text in axes_sentences(result)),
     ]
     if extra := result.mitigated:
         sentences.append(
@@ -115,19 +135,35 @@ def _measurement(result: Measurement, plan: Plan | None) -> list[str]:
     return sentences
 
 
+def _post_selection(result: Measurement) -> list[str]:
+    if not result.kept:
+        return []
+    checks = counted(result.circuit.bits - result.num_qubits, "parity check")
+    return [
+        f"We kept the {result.kept:.1%} of the shots that passed {checks} on spare qubits, and all "
+        "results concern that post-selected state."
+    ]
+
+
+def _sizes(result: Scan) -> list[str]:
+    sizes = ", ".join(str(point.num_qubits) for point in result.points)
+    largest = "the largest that passed" if result.best else "the smallest, and none passed"
+    return [
+        f"This is one of the sizes {sizes}, which were fixed beforehand and shared the "
+        f"significance α = {result.alpha:g} equally; it is {largest}."
+    ]
+
+
 def _conclusion(result: Measurement) -> str:
     level = f"At significance α = {result.alpha:g}"
     biseparable = f"biseparability ({p_text(result.p_value)})"
     separable = f"full separability ({p_text(result.separable_p_value)})"
-    if withheld := getattr(result, "withheld", None):
-        return (
-            f"The result is inconclusive, and no entanglement is claimed, because a check for "
-            f"drift failed: {withheld.rstrip('.')}."
-        )
+    if result.withheld:
+        return f"No entanglement is claimed, because {result.withheld}."
     if result.verdict is Verdict.GENUINE:
         return (
             f"{level} this rejects {biseparable}, which shows genuine "
-            f"{len(result.circuit.qubits)}-partite entanglement"
+            f"{result.num_qubits}-partite entanglement"
             f"{' of the simulated state' * result.provenance.backend.simulated}."
         )
     if result.verdict is Verdict.ENTANGLED:
@@ -160,13 +196,8 @@ def _controls(result: Verification) -> list[str]:
         f"With α = {result.target.alpha:g} shared equally among the {len(result.controls):,} "
         f"controls, {wrong or 'none'} gave a false detection, and "
         f"{result.nominal_violations or 'none'} lay significantly below 0.",
-        *(
-            [
-                "A false detection points to a broken assumption, so the target's result is not reliable."
-            ]
-            if wrong
-            else []
-        ),
+        *["A false detection points to a broken assumption, so the result is not reliable."]
+        * bool(wrong),
     ]
 
 
@@ -185,11 +216,11 @@ def _sweep(result: Sweep, plan: Plan | None) -> list[str]:
         "spans all lines through both halves' intervals.",
     ]
     for curve in result.curves:
+        nominal, proven = map(share_with_interval, vars(curve.noise_tolerance).values())
         sentences.append(
             f"The witness {curve.witness}, with proven biseparable bound "
-            f"{_show(curve, curve.bound)}, showed genuine multipartite entanglement "
-            f"{reach(curve)}; its tolerance was {share_with_interval(curve.noise_tolerance.proven)} "
-            f"against that bound and {share_with_interval(curve.noise_tolerance.nominal)} "
+            f"{show_on(curve, curve.bound)}, showed genuine multipartite entanglement "
+            f"{reach(curve)}; its tolerance was {proven} against that bound and {nominal} "
             "against 0."
         )
     if parts := result.curves[0].parts:

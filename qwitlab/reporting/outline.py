@@ -4,19 +4,33 @@ from collections.abc import Sequence
 from functools import partial
 
 from qwitlab.model.plan import CircuitRecord, Plan
-from qwitlab.reporting import findings, plots, sweep_plots, tables
-from qwitlab.reporting.content import Document, Fact, Plot, Reportable, Section, Table, printable
+from qwitlab.reporting import findings, plots, scan_plots, sweep_plots, tables
+from qwitlab.reporting.content import (
+    Document,
+    Fact,
+    Plot,
+    Reportable,
+    Section,
+    Table,
+    main_result,
+    percent,
+    printable,
+)
 from qwitlab.reporting.methods import methods
 from qwitlab.results.estimate import ASSUMPTIONS, p_text, show, threshold_sentences
 from qwitlab.results.measurement import Measurement
+from qwitlab.results.scan import Scan
 from qwitlab.results.sweep import Sweep
 from qwitlab.results.verification import Verification
 
 
 def outline(result: Reportable, plan: Plan | None) -> Document:
     """Lay out a result's report. Its plan, if it was saved, adds detail."""
-    main = result.target if isinstance(result, Verification) else result
-    shots, circuits = f"{main.shots:,} shots", result.circuits if result is not main else ()
+    main = main_result(result)
+    shots, circuits = (
+        f"{main.shots:,} shots",
+        result.circuits if isinstance(result, Verification) else (),
+    )
     if isinstance(main, Sweep):
         kind, shots, witnesses = "Noise sweep", f"{shots} a point", [c.witness for c in main.curves]
         found, sections = list(map(findings.curve_finding, main.curves)), _sweep(main)
@@ -27,15 +41,23 @@ def outline(result: Reportable, plan: Plan | None) -> Document:
     if isinstance(result, Verification):
         kind, shots = "Verification campaign", f"{result.num_states:,} states, each with {shots}"
         found, sections = [findings.campaign_finding(result)], [_controls(result), *sections]
-    noise = getattr(main, "white_noise", 0)
+    title = f"Witness{'es' * (len(witnesses) > 1)} {', '.join(witnesses)} on state {main.state}"
+    if isinstance(main, Measurement) and main.white_noise:
+        title += f" with {percent(main.white_noise)} white noise"
+    if isinstance(result, Scan):
+        kind, title, shots = (
+            "Scan",
+            result.state[0].upper() + result.state[1:],
+            f"{main.shots:,} shots a size",
+        )
+        found, sections = [findings.scan_finding(result)], _scan(result)
     return Document(
         kind=kind,
-        title=f"Witness{'es' * (len(witnesses) > 1)} {', '.join(witnesses)} on state {main.state}"
-        + f" with {noise * 100:g}% white noise" * bool(noise),
+        title=title,
         subtitle=f"Backend {main.provenance.backend.name} · {shots}",
         simulated=main.provenance.backend.simulated,
         findings=found,
-        sections=[*sections, _assumptions(main)],
+        sections=[*sections, _assumptions(result if isinstance(result, Scan) else main)],
         methods=printable(methods(result, plan)),
         appendix=[_qubits(main, circuits), _provenance(main, plan)],
     )
@@ -68,6 +90,13 @@ def _controls(result: Verification) -> Section:
     return Section("Controls", [plots.controls_plot(result), reading, counts, states])
 
 
+def _scan(result: Scan) -> list[Section]:
+    sections = [Section("Sizes", [scan_plots.size_plot(result), tables.sizes_table(result)])]
+    if result.couplers:
+        sections.append(Section("On the device", [scan_plots.map_plot(result)]))
+    return sections
+
+
 def _sweep(result: Sweep) -> list[Section]:
     sections = [Section("Tolerance", [tables.tolerance_table(result)])]
     for place, curve in enumerate(result.curves, 1):
@@ -84,7 +113,7 @@ def _sweep(result: Sweep) -> list[Section]:
     return sections
 
 
-def _assumptions(result: Measurement | Sweep) -> Section:
+def _assumptions(result: Measurement | Sweep | Scan) -> Section:
     facts = [
         Fact("Assumed", f"{ASSUMPTIONS.capitalize()}."),
         Fact(
@@ -95,7 +124,7 @@ def _assumptions(result: Measurement | Sweep) -> Section:
         Fact(
             "Significance",
             f"If the assumptions hold, the chance of a false verdict is at most {result.alpha:g}"
-            + " over all the points together" * isinstance(result, Sweep)
+            + " over all the points together" * isinstance(result, Sweep | Scan)
             + ".",
         ),
     ]
@@ -114,16 +143,20 @@ def _qubits(result: Measurement | Sweep, circuits: Sequence[CircuitRecord]) -> S
 
 def _provenance(result: Measurement | Sweep, plan: Plan | None) -> Section:
     made, backend = result.provenance, result.provenance.backend
-    sources = {p.witness.name: p.witness.source for p in plan.procedures} if plan else {}
+    shown = [c.witness for c in result.curves] if isinstance(result, Sweep) else [result.witness]
+    witnesses = (procedure.witness for procedure in (plan.procedures if plan else ()))
+    sources = {witness.name: witness.source for witness in witnesses if witness.name in shown}
     facts = [
         Fact("Backend", backend.name, result.circuit.method),
         Fact("Simulated", "Yes" if backend.simulated else "No, as far as the backend says"),
         Fact("Calibration", backend.calibration.source),
-        Fact("Layout", "Physical qubits " + ", ".join(map(str, backend.layout))),
+        Fact("Layout", "Physical qubits " + ", ".join(map(str, result.circuit.layout))),
         Fact("Preparation", f"Two-qubit gates: {result.circuit.two_qubit_gates:,}"),
         *(Fact("Witness", name, source) for name, source in sources.items()),
         Fact("Started", made.created),
         Fact("Seed", str(made.seed)),
         Fact("Versions", ", ".join(f"{name} {number}" for name, number in made.versions.items())),
     ]
-    return Section("Provenance", [facts])
+    return Section(
+        "Provenance", [facts, *([tables.jobs_table(result.jobs)] if result.jobs else [])]
+    )

@@ -94,8 +94,10 @@ def controls_plot(result: Verification) -> Plot:
             points = [(state.ideal, state.value) for state in result.states if state.role == role]
             crowd = role in CONTROLS and role != "worst"
             if points:
+                ideals, values = np.transpose(points)
                 axes.scatter(
-                    *np.transpose(points),
+                    ideals,
+                    values,
                     s=size / 2 if crowd and many else size,
                     color=colour,
                     marker=marker,

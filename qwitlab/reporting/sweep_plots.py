@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -57,12 +56,7 @@ def device_noise_plot(result: Sweep, curve: Curve, name: str) -> Plot:
 def _points(axes: Axes, places: Sequence[float], points: Sequence[Point]) -> None:
     if predicted := [point.predicted for point in points if point.predicted is not None]:
         axes.plot(places, predicted, color=PALE, lw=1.6, label="Predicted from calibration")
-    for verdict, (colour, marker) in canvas.VERDICT_MARKS.items():
-        pairs = zip(places, points, strict=True)
-        if chosen := [(x, p.value, *p.interval) for x, p in pairs if p.verdict is verdict]:
-            x, value, low, high = np.transpose(chosen)
-            axes.vlines(x, low, high, color=colour, lw=1.2)
-            axes.plot(x, value, marker, color=colour, ms=4.5, label=verdict.capitalize())
+    canvas.mark_verdicts(axes, places, points, [point.verdict for point in points])
 
 
 def _title(result: Sweep, curve: Curve) -> str:

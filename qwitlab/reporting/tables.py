@@ -8,11 +8,13 @@ from typing import Any
 
 from qwitlab.model.calibration import BackendRecord
 from qwitlab.model.estimate import Verdict
+from qwitlab.model.hardware import JobRecord
 from qwitlab.model.plan import CircuitRecord
 from qwitlab.reporting.content import Column, Table, percent, printable
 from qwitlab.results.estimate import p_text, share_with_interval, show
 from qwitlab.results.measurement import Measurement
-from qwitlab.results.sweep import Curve, Sweep, _crossing, _show
+from qwitlab.results.scan import Scan
+from qwitlab.results.sweep import Curve, Sweep, crossing_text, show_on
 from qwitlab.results.text import number
 from qwitlab.results.verification import CLASSES, Verification
 
@@ -135,7 +137,7 @@ def tolerance_table(result: Sweep) -> Table:
 
 def points_table(curve: Curve, name: str) -> Table:
     """Tabulate every point of one witness's sweep."""
-    written = partial(_show, curve)
+    written = partial(show_on, curve)
     columns = [
         Column("witness", None),
         Column("swept", "Noise"),
@@ -164,12 +166,45 @@ def parts_table(curve: Curve, name: str) -> Table:
     columns = [
         Column("witness", None),
         Column("part", "Device noise"),
-        Column("cost", "Raises ⟨W⟩ by", partial(_show, curve)),
-        Column(None, "Bound reached at", _crossing),
+        Column("cost", "Raises ⟨W⟩ by", partial(show_on, curve)),
+        Column(None, "Bound reached at", crossing_text),
         *(Column("crossing" + end, None) for end in ("", "_low", "_high")),
     ]
     rows = [(curve.witness, p.part, p.cost, p, p.crossing, *p.interval) for p in curve.parts]
     return Table(name, f"What to fix first: {curve.fix_first} error", columns, rows)
+
+
+def sizes_table(result: Scan) -> Table:
+    """Tabulate a scan."""
+    written, share = partial(show, result.highlight), "{:.3f}".format
+    columns = [
+        Column("num_qubits", "Qubits", str),
+        Column("witness", "Witness"),
+        *_estimate_columns(written),
+        Column("fidelity", "Fidelity" if result.highlight.fidelity else None, share),
+        Column("kept", "Kept" if any(point.kept for point in result.points) else None, share),
+        _P_VALUE,
+        _VERDICT,
+    ]
+    rows = [
+        (
+            *(p.num_qubits, p.witness, p.value, p.std_error),
+            *(p.fidelity and p.fidelity.value, p.kept, p.p_value, p.verdict),
+        )
+        for p in result.points
+    ]
+    return Table("sizes", "Every size", columns, rows)
+
+
+def jobs_table(jobs: Sequence[JobRecord]) -> Table:
+    """Tabulate the jobs that IBM was given."""
+    columns = [
+        Column("job", "Job"),
+        Column("state", "State"),
+        Column("qpu_seconds", "QPU seconds", "{:g}".format),
+    ]
+    rows = [(job.id, job.state, job.qpu_seconds) for job in jobs]
+    return Table("jobs", "The jobs at IBM; only collected ones count", columns, rows)
 
 
 def circuits_table(circuits: Sequence[CircuitRecord]) -> Table:
@@ -205,7 +240,7 @@ def qubits_table(backend: BackendRecord, circuit: CircuitRecord) -> Table:
     ]
     noise = dict(zip(backend.layout, backend.calibration.qubits, strict=True))
     roles = {qubit: f"q{role}" for role, qubit in enumerate(circuit.qubits)}
-    roles |= {qubit: "routing only" for qubit in backend.layout if qubit not in roles}
+    roles |= {qubit: "spare" for qubit in circuit.layout if qubit not in roles}
     rows = [(role, qubit, *vars(noise[qubit]).values()) for qubit, role in roles.items()]
     caption = "The prepared state's qubits, with the backend's calibration"
     return Table("qubits", caption, columns, rows, folded=len(rows) > 20)

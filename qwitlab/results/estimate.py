@@ -4,7 +4,7 @@ from dataclasses import asdict, fields
 from math import floor, log10
 from typing import Any
 
-from qwitlab.model.estimate import Estimate, Tolerance, Verdict
+from qwitlab.model.estimate import Estimate, Fidelity, Tolerance, Verdict
 from qwitlab.results.text import number, section
 
 ASSUMPTIONS = "independent shots of one unchanging state, measured along the intended axes"
@@ -16,6 +16,7 @@ def estimate_fields(estimate: Estimate) -> dict[str, Any]:
     return content | {
         "verdict": str(estimate.verdict),
         "noise_tolerance": asdict(estimate.noise_tolerance),
+        "fidelity": estimate.fidelity and asdict(estimate.fidelity),
         "confidence": 1 - estimate.alpha,
     }
 
@@ -30,8 +31,11 @@ def estimate_sections(estimate: Estimate, num_qubits: int, *notes: str) -> list[
             f"{show(estimate, estimate.value)} ± {show(estimate, estimate.std_error)} (standard "
             f"error); {100 * (1 - estimate.alpha):.10g}% interval {low} to {high}",
         ),
+        *([section("Fidelity", fidelity_text(estimate.fidelity))] if estimate.fidelity else []),
         section("Threshold", *threshold_sentences(estimate)),
-        section("Verdict", *verdict_sentences(estimate, num_qubits), *notes, *_axes(estimate)),
+        section(
+            "Verdict", *verdict_sentences(estimate, num_qubits), *notes, *axes_sentences(estimate)
+        ),
         section(
             "Tolerance",
             "The further white noise that the measured state would survive:",
@@ -45,6 +49,16 @@ def show(estimate: Estimate, value: float) -> str:
     """Write a value of ⟨W⟩ to the precision that this estimate has."""
     width = estimate.interval[1] - estimate.interval[0]
     return number(value, min(estimate.std_error or width, width / 4) / 10 or 1)
+
+
+def fidelity_text(fidelity: Fidelity) -> str:
+    """Write a fidelity, or a lower bound on it, with its interval."""
+    low, high = fidelity.interval
+    if fidelity.is_lower_bound:
+        return (
+            f"at least {floor(1000 * low) / 1000:.3f} (the bound's estimate: {fidelity.value:.3f})"
+        )
+    return f"{fidelity.value:.3f} ({low:.3f} to {high:.3f})"
 
 
 def threshold_sentences(estimate: Estimate) -> list[str]:
@@ -90,7 +104,8 @@ def share_with_interval(tolerance: Tolerance) -> str:
     return f"{tolerance.value:.1%} ({low:.1%} to {high:.1%})"
 
 
-def _axes(estimate: Estimate) -> list[str]:
+def axes_sentences(estimate: Estimate) -> list[str]:
+    """State how large an error in the axes the verdict survives."""
     if not estimate.misalignment:
         return []
     # Rounded down, since it is a guarantee.

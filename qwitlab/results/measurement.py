@@ -8,7 +8,7 @@ from qwitlab.model.estimate import Estimate, Mitigated, Term
 from qwitlab.model.hardware import JobRecord
 from qwitlab.model.plan import CircuitRecord, Provenance
 from qwitlab.results.estimate import ASSUMPTIONS, estimate_fields, estimate_sections, show
-from qwitlab.results.phrases import some
+from qwitlab.results.phrases import counted, some
 from qwitlab.results.status import job_fields, job_sections
 from qwitlab.results.text import Summary, section
 
@@ -31,6 +31,7 @@ class Measurement(Estimate, Summary):
         advice: A better witness for this state, if there is one.
         run: The run folder, unless saving was turned off.
         jobs: Every job that IBM was given, with its usage. Only ``collected`` ones count.
+        kept: The share of the shots that passed the parity checks, if there were any.
     """
 
     witness: str
@@ -46,6 +47,12 @@ class Measurement(Estimate, Summary):
     advice: str | None
     run: Path | None
     jobs: tuple[JobRecord, ...] = ()
+    kept: float | None = None
+
+    @property
+    def num_qubits(self) -> int:
+        """The state's size."""
+        return len(self.circuit.qubits)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what ``--json`` prints."""
@@ -57,9 +64,11 @@ class Measurement(Estimate, Summary):
             "backend": made.backend.name,
             "simulated": made.backend.simulated,
             "method": self.circuit.method,
+            "num_qubits": self.num_qubits,
             "qubits": self.circuit.qubits,
             "two_qubit_gates": self.circuit.two_qubit_gates,
             "shots": self.shots,
+            "kept": self.kept,
             "num_settings": self.num_settings,
             "ideal_value": self.ideal_value,
             "mitigated": self.mitigated and vars(self.mitigated),
@@ -74,12 +83,12 @@ class Measurement(Estimate, Summary):
         noise = f" with {self.white_noise * 100:g}% white noise" if self.white_noise else ""
         return [
             f"Witness {self.witness}, state {self.state}{noise}, backend {made.backend}",
-            f"{before_shots}{self.shots:,} shots in {self.num_settings} settings on qubits "
+            f"{before_shots}{self.shots:,} shots in {self.num_settings:,} settings on qubits "
             f"{some(self.circuit.qubits)}; seed {made.seed}",
         ]
 
     def __str__(self) -> str:
-        sections = estimate_sections(self, len(self.circuit.qubits), f"Assumes {ASSUMPTIONS}.")
+        sections = estimate_sections(self, self.num_qubits, f"Assumes {ASSUMPTIONS}.")
         lines = [*self.heading(), "", *sections]
         if extra := self.mitigated:
             lines.append(
@@ -89,6 +98,12 @@ class Measurement(Estimate, Summary):
                     "error. An estimate only; the verdict rests on the raw counts.",
                 )
             )
+        if self.kept:
+            checks = counted(self.circuit.bits - self.num_qubits, "parity check")
+            kept = f"{self.kept:.1%} of the shots passed {checks}. All of the above is about them."
+            lines.append(section("Kept", kept))
+        if self.provenance.backend.simulated:
+            lines.append(section("Method", self.circuit.method))
         lines += job_sections(self.jobs)
         if self.advice:
             lines.append(section("Tip", self.advice))

@@ -78,8 +78,9 @@ class Submission(Summary):
                 cost += f"; the cap is {self.max_qpu_seconds:g} s"
                 cost += "" if self.within_cap else ", so raise --max-qpu-seconds to submit it"
             lines.append(section("Cost", cost))
+        several = len(self.predictions) > 1
         for heading, texts in (
-            ("Prediction", [prediction.prediction() for prediction in self.predictions]),
+            ("Prediction", [f"{p.witness}: " * several + p.prediction() for p in self.predictions]),
             ("Shots", self.notes),
             ("Jobs", [", ".join(self.job_ids)] if self.job_ids else []),
         ):

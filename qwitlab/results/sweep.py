@@ -139,7 +139,7 @@ class Sweep(Summary):
         table = [["White noise", *(f"⟨W⟩ of {curve.witness}" for curve in self.curves)]]
         for points in zip(*(curve.points for curve in self.curves), strict=True):
             table.append([f"{points[0].white_noise * 100:g}%", *map(_cell, points)])
-        table.append(["Threshold", *(_show(curve, curve.bound) for curve in self.curves)])
+        table.append(["Threshold", *(show_on(curve, curve.bound) for curve in self.curves)])
         for kind in ("proven", "nominal"):
             shares = (getattr(curve.noise_tolerance, kind) for curve in self.curves)
             table.append([f"Tolerance, {kind}", *map(share_with_interval, shares)])
@@ -151,7 +151,7 @@ class Sweep(Summary):
         ]
         for curve in (curve for curve in self.curves if curve.parts):
             table = [["Device noise", f"Raises ⟨W⟩ of {curve.witness} by", "Threshold reached at"]]
-            table += [[p.part, _show(curve, p.cost), _crossing(p)] for p in curve.parts]
+            table += [[p.part, show_on(curve, p.cost), crossing_text(p)] for p in curve.parts]
             lines += ["", columns(table), section("  Fix first", f"{curve.fix_first} error")]
         reasons = {point.withheld for curve in self.curves for point in curve.points} - {None}
         notes = [section("Withheld", f"At the points so marked, {why}.") for why in reasons]
@@ -160,7 +160,8 @@ class Sweep(Summary):
         return "\n".join([*lines, "", f"Saved in {self.run}"] if self.run else lines)
 
 
-def _show(curve: Curve, value: float) -> str:
+def show_on(curve: Curve, value: float) -> str:
+    """Write a value of ⟨W⟩ to the precision that a curve has."""
     low, high = curve.points[-1].interval
     return number(value, (high - low) / 80 or 1)
 
@@ -171,7 +172,9 @@ def _cell(point: Point) -> str:
     return f"{number(point.value, step)} ± {number(point.std_error, step)} {verdict}"
 
 
-def _crossing(part: NoisePart) -> str:
+def crossing_text(part: NoisePart) -> str:
+    """Write the factor at which a part of the noise costs the verdict."""
+
     def times(scale: float | None) -> str:
         return f"over {part.points[-1].scale:g}×" if scale is None else f"{scale:.2f}×"
 

@@ -8,6 +8,7 @@ from qwitlab.model.estimate import Verdict
 from qwitlab.model.plan import CircuitRecord
 from qwitlab.results.estimate import p_text, show, threshold_sentences, verdict_sentences
 from qwitlab.results.measurement import Measurement
+from qwitlab.results.phrases import counted
 from qwitlab.results.status import job_fields, job_sections
 from qwitlab.results.text import Summary, columns, section
 
@@ -140,9 +141,9 @@ class Verification(Summary):
             values = (show(target, value) for value in (lowest.value, lowest.ideal))
             table.append([CLASSES[role], *(f"{n:,}" for n in verdicts.values()), *values])
         controls = [
-            f"{self.false_detections} false detections in {count:,}, with α = {target.alpha:g} "
-            "shared among them. None has a gate across its cut.",
-            f"{self.nominal_violations} are significantly below 0"
+            f"{counted(self.false_detections, 'false detection')} in {count:,}, with "
+            f"α = {target.alpha:g} shared among them. None has a gate across its cut.",
+            f"Significantly below 0: {self.nominal_violations}"
             + (", so the sign of ⟨W⟩ would have misled." if self.nominal_violations else "."),
             f"Nearest: {nearest.name}, at {show(target, nearest.value)} ± "
             f"{show(target, nearest.std_error)} ({p_text(nearest.p_value)}).",

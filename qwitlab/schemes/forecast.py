@@ -3,19 +3,30 @@
 from collections.abc import Iterable
 
 import numpy as np
-from qiskit.quantum_info import Statevector
+from qiskit.quantum_info import Pauli, SparsePauliOp, Statevector
 
 from qwitlab.model.forecast import Forecast
 from qwitlab.model.limits import MAX_STATEVECTOR_QUBITS
 from qwitlab.model.order import Array, all_outcomes, apply_local, polar_angles
 from qwitlab.model.scheme import Scheme
 from qwitlab.model.witness import State
+from qwitlab.schemes.collective import collective_directions, dicke_distribution
 from qwitlab.schemes.pauli import pauli_expansion, walsh
+from qwitlab.schemes.stabilisers import all_stabilisers
+from qwitlab.schemes.terms import encode
 
 
 def state_vector(state: State) -> Array | None:
     """Return the state's amplitudes, or None if there are too many."""
     return Statevector(state.circuit).data if state.num_qubits <= MAX_STATEVECTOR_QUBITS else None
+
+
+def forecast_state(scheme: Scheme, state: State) -> Forecast:
+    """Predict the scores for a prepared state, without its amplitudes where symmetry allows."""
+    ones, directions = state.circuit.metadata.get("ones"), collective_directions(scheme)
+    if ones is None or directions is None or scheme.sampled:
+        return forecast(scheme, state_vector(state))
+    return from_chances(scheme, list(dicke_distribution(state.num_qubits, ones, directions)))
 
 
 def forecast(scheme: Scheme, amplitudes: Array | None) -> Forecast:
@@ -26,16 +37,31 @@ def forecast(scheme: Scheme, amplitudes: Array | None) -> Forecast:
     """
     if amplitudes is None:
         lowest = [s.uniform() * (s.values == s.values.min()) for s in scheme.scores]
-        return _collect(scheme, [weights / weights.sum() for weights in lowest])
+        return from_chances(scheme, [weights / weights.sum() for weights in lowest])
+    if scheme.sampled:
+        projected = Statevector(amplitudes)
+        for label in scheme.generators:
+            projected = (projected + projected.evolve(Pauli(label))) / 2
+        size = len(amplitudes)
+        return _from_mean_sign(scheme, (size * np.linalg.norm(projected) ** 2 - 1) / (size - 1))
     rotated = (apply_local(amplitudes[None], eigenbasis(s)[None])[0] for s in scheme.settings)
     return _from_outcomes(scheme, (np.abs(vector) ** 2 for vector in rotated))
 
 
 def forecast_mixed(scheme: Scheme, pauli_vector: Array) -> Forecast:
     """Predict the scores for any state, given as the expectations of all 4ⁿ Paulis."""
+    if scheme.sampled:
+        group = SparsePauliOp(all_stabilisers(scheme))
+        signs = group.coeffs.real * pauli_vector[encode(group.paulis.to_labels())]
+        return _from_mean_sign(scheme, signs.mean())
     contractions = (pauli_expansion(setting).swapaxes(1, 2)[None] for setting in scheme.settings)
     parities = np.concatenate([apply_local(pauli_vector[None], c) for c in contractions])
     return _from_outcomes(scheme, np.maximum(walsh(parities), 0) / 2**scheme.num_qubits)
+
+
+def _from_mean_sign(scheme: Scheme, mean: float) -> Forecast:
+    signs = (-1) ** np.arange(scheme.num_qubits + 1)
+    return from_chances(scheme, [scheme.scores[0].uniform() * np.maximum(1 + mean * signs, 0)])
 
 
 def _from_outcomes(scheme: Scheme, probabilities: Iterable[Array]) -> Forecast:
@@ -43,10 +69,13 @@ def _from_outcomes(scheme: Scheme, probabilities: Iterable[Array]) -> Forecast:
         all_outcomes(scheme.num_qubits),
         zip(scheme.scores, probabilities, strict=True),
     )
-    return _collect(scheme, [np.bincount(s.index(outcomes), p, len(s.values)) for s, p in pairs])
+    return from_chances(
+        scheme, [np.bincount(s.index(outcomes), p, len(s.values)) for s, p in pairs]
+    )
 
 
-def _collect(scheme: Scheme, ideal: list[Array]) -> Forecast:
+def from_chances(scheme: Scheme, ideal: list[Array]) -> Forecast:
+    """Return the forecast in which each setting's scores have these probabilities."""
     return Forecast(
         scheme,
         np.repeat(np.arange(len(ideal)), [len(chances) for chances in ideal]),

@@ -8,6 +8,7 @@ from qiskit.quantum_info import SparsePauliOp
 from qwitlab.model.order import Array, apply_local, label_to_setting
 from qwitlab.model.scheme import OutcomeScore, Scheme
 from qwitlab.model.witness import Witness
+from qwitlab.schemes.stabilisers import all_stabilisers
 from qwitlab.schemes.terms import decode, encode, measured_terms
 
 
@@ -42,6 +43,11 @@ def pauli_scheme(
 def scheme_operator(scheme: Scheme, *, cutoff: float = 1e-12) -> SparsePauliOp:
     """Return the Pauli sum that a scheme measures, less terms under ``cutoff`` of the largest."""
     n = scheme.num_qubits
+    if scheme.sampled:
+        weight = scheme.scores[0].values[0] / (2**n - 1)
+        return (
+            SparsePauliOp("I" * n, scheme.offset) + SparsePauliOp(all_stabilisers(scheme)) * weight
+        )
     coefficients = np.zeros(4**n)
     for setting, parities in zip(scheme.settings, walsh(scheme.tables()) / 2**n, strict=True):
         coefficients += apply_local(parities[None], pauli_expansion(setting)[None])[0]

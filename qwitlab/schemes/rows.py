@@ -9,6 +9,7 @@ from qwitlab.model.errors import InputError
 from qwitlab.model.order import Array
 from qwitlab.model.plan import Procedure, Trial
 from qwitlab.model.shots import Rows
+from qwitlab.schemes.stabilisers import draw_factors, multiply
 
 MIN_SHOTS_PER_SETTING = 2
 """A variance needs two observations."""
@@ -17,13 +18,13 @@ _SINGLE_SHOT_ROWS = 4096
 _ROWS_PER_ROOT = 16
 
 
-def require_enough(shots: int, num_settings: int) -> None:
+def require_enough(shots: int, num_settings: int, least: int = MIN_SHOTS_PER_SETTING) -> None:
     """Refuse a total that cannot give every setting its minimum."""
-    needed = MIN_SHOTS_PER_SETTING * num_settings
+    needed = least * num_settings
     if shots < needed:
         raise InputError(
             f"{shots} shots are too few: each of the {num_settings} settings needs at least "
-            f"{MIN_SHOTS_PER_SETTING}. Use --shots {needed} or more."
+            f"{least}. Use --shots {needed} or more."
         )
 
 
@@ -81,9 +82,12 @@ def draw_rows(procedure: Procedure, trial: Trial, index: int, rng: np.random.Gen
     each had drawn its pattern at random.
     """
     rows = _merged_rows(procedure, trial, index, rng)
-    if not (procedure.blocked or procedure.shuffled):
+    if not (procedure.blocked or procedure.shuffled or procedure.scheme.sampled):
         return rows
     rows = rows[rng.permutation(np.repeat(np.arange(len(rows)), rows.shots))]
+    if generators := procedure.scheme.generators:
+        drawn = multiply(generators, draw_factors(len(rows), len(generators), rng))
+        rows = replace(rows, stabiliser=drawn.x + 2 * drawn.z, negative=drawn.phase == 2)
     each, extra = divmod(procedure.shots, len(rows))
     return replace(rows, shots=each + (np.arange(len(rows)) < extra))
 
@@ -103,6 +107,8 @@ def _merged_rows(procedure: Procedure, trial: Trial, index: int, rng: np.random.
         flips[source],
         np.zeros((len(source), n), dtype=bool),
         mixed[source, component],
+        np.zeros((len(source), n), dtype=np.int8),
+        np.zeros(len(source), dtype=bool),
     )
     white = is_white[component]
     if not white.any():

@@ -1,16 +1,49 @@
 """From raw counts to scored, independent observations."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from qwitlab.model.order import Array
+from qwitlab.model.errors import QwitlabError
+from qwitlab.model.order import Array, outcome_index
 from qwitlab.model.plan import Procedure
-from qwitlab.model.scheme import Scheme
+from qwitlab.model.scheme import OutcomeScore, Scheme
 from qwitlab.model.shots import Counts, Rows, Scores, Tally
 
 
 def undo_flips(rows: Rows, counts: Counts) -> Tally:
-    """Return the outcomes as if every qubit had been read along its setting's direction."""
-    return Tally(rows.setting[counts.row], counts.bits ^ rows.flips[counts.row], counts.count)
+    """Return the outcomes as if every qubit had been read along its setting's direction.
+
+    For a sampled stabiliser, the bits' parity is made its value.
+    """
+    bits = counts.bits ^ rows.flips[counts.row]
+    if rows.stabiliser.any():
+        bits &= (rows.stabiliser > 0)[counts.row]
+        bits[:, 0] ^= rows.negative[counts.row]
+    return Tally(rows.setting[counts.row], bits, counts.count)
+
+
+def post_select(procedure: Procedure, rows: Rows, counts: Counts) -> tuple[Rows, Counts]:
+    """Keep the shots whose parity checks all read 0, and the rows that still have a shot.
+
+    The check qubits are never rotated, so whether a shot is kept cannot depend on its setting or
+    its flips. The kept shots are then a fair sample of one state, on which the test is valid.
+    """
+    if not procedure.checks:
+        return rows, counts
+    n = procedure.scheme.num_qubits
+    kept = counts[np.flatnonzero(~counts.bits[:, n:].any(axis=1))]
+    left, row = np.unique(kept.row, return_inverse=True)
+    rows = replace(rows[left], shots=np.bincount(row, kept.count).astype(np.int64))
+    sizes = np.bincount(
+        rows.setting, None if procedure.blocked else rows.shots, len(procedure.sizes)
+    )
+    if sizes.min() < 2:
+        raise QwitlabError(
+            f"the parity checks kept {kept.count.sum():,} of {procedure.shots:,} shots, too few "
+            "for some settings, so there is no estimate. Use fewer checks or more shots."
+        )
+    return rows, Counts(row, kept.bits[:, :n], kept.count)
 
 
 def merge(tally: Tally) -> Tally:
@@ -25,12 +58,15 @@ def merge(tally: Tally) -> Tally:
 
 def score_outcomes(scheme: Scheme, tally: Tally) -> Array:
     """Return the score of each entry."""
-    starts = np.cumsum([0, *(len(score.values) for score in scheme.scores)])
-    index = starts[tally.setting]
-    for kind, score in {type(score): score for score in scheme.scores}.items():
-        chosen = np.array([type(other) is kind for other in scheme.scores])[tally.setting]
-        index += chosen * score.index(tally.bits)
-    return np.concatenate([score.values for score in scheme.scores])[index]
+    if all(isinstance(score, OutcomeScore) for score in scheme.scores):
+        return np.array([score.values for score in scheme.scores])[
+            tally.setting, outcome_index(tally.bits)
+        ]
+    values, order = np.empty(len(tally)), np.argsort(tally.setting, kind="stable")
+    ends = np.searchsorted(tally.setting[order], range(1, len(scheme.scores)))
+    for score, own in zip(scheme.scores, np.split(order, ends), strict=True):
+        values[own] = score.values[score.index(tally.bits[own])]
+    return values
 
 
 def score_counts(procedure: Procedure, rows: Rows, counts: Counts) -> Scores:

@@ -42,6 +42,7 @@ def encode_plan(plan: Plan) -> dict[str, Any]:
                 "sizes": procedure.sizes.tolist(),
                 "shots": procedure.shots,
                 "shuffled": procedure.shuffled,
+                "checks": procedure.checks,
                 "strategy": vars(procedure.strategy)
                 | {"centres": procedure.strategy.centres.tolist()},
             }
@@ -68,6 +69,7 @@ def decode_plan(content: Any, witnesses: Sequence[Witness]) -> Plan:
             entry["shots"],
             Strategy(**entry["strategy"] | {"centres": np.array(entry["strategy"]["centres"])}),
             entry["shuffled"],
+            entry["checks"],
         )
         for entry in content["procedures"]
     )

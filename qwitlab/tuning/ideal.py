@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from qwitlab.model.witness import Witness
-from qwitlab.schemes.forecast import forecast, state_vector
+from qwitlab.model.limits import MAX_STATEVECTOR_QUBITS
+from qwitlab.model.witness import State, Witness
+from qwitlab.schemes.forecast import forecast_state
 from qwitlab.schemes.pauli import scheme_of
 from qwitlab.stats.estimate import noise_tolerance
 
@@ -21,12 +22,23 @@ class IdealTolerance:
     proven: float | None
 
 
+def is_predictable(witness: Witness, state: State) -> bool:
+    """Tell whether ⟨W⟩ on a state is known. At large sizes it is for the witness's own state."""
+    own = witness.name.startswith(f"{state.name}_") or witness.name == state.name
+    built_from_it = witness.certificate is None and "_" not in witness.name
+    return (
+        state.num_qubits <= MAX_STATEVECTOR_QUBITS
+        or (state.named and own)
+        or (state is witness.target and (built_from_it or "ones" in state.circuit.metadata))
+    )
+
+
 def ideal_performance(witness: Witness) -> tuple[float | None, IdealTolerance]:
-    """Return ⟨W⟩ on the target, and its tolerances. All are None without a target."""
-    if witness.target is None:
+    """Return ⟨W⟩ on the target, and its tolerances. All are None if it is not known."""
+    if witness.target is None or not is_predictable(witness, witness.target):
         return None, IdealTolerance(None, None)
     scheme = scheme_of(witness)
-    value = forecast(scheme, state_vector(witness.target)).value()
+    value = forecast_state(scheme, witness.target).value()
 
     def tolerance(threshold: float) -> float | None:
         detected = value < threshold - 1e-9 * scheme.scale

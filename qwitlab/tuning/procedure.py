@@ -4,7 +4,7 @@ import numpy as np
 
 from qwitlab.model.plan import Procedure
 from qwitlab.model.witness import State, Witness
-from qwitlab.schemes.forecast import forecast, state_vector
+from qwitlab.schemes.forecast import forecast_state
 from qwitlab.schemes.pauli import scheme_of
 from qwitlab.schemes.rows import allocate
 from qwitlab.stats.strategy import choose_strategy, neyman_shares
@@ -12,6 +12,7 @@ from qwitlab.stats.strategy import choose_strategy, neyman_shares
 _LEAST_NOISE = 0.02
 """Assumed even on an ideal device, so that no setting is starved for seeming certain."""
 _BALANCING_ROUNDS = 4
+_MAX_STABILISERS = 100_000
 
 
 class Tuner:
@@ -35,10 +36,10 @@ class Tuner:
         """
         self._witness, self._white_noise = witness, white_noise
         self._noise = max(1 - (1 - white_noise) * success, _LEAST_NOISE)
-        amplitudes, self._shares = state_vector(state), np.ones(witness.num_settings)
+        self._shares = np.ones(witness.num_settings)
         # A Pauli term's weight in each setting follows the shares, which follow the variances.
         for _ in range(1 if witness.scheme else _BALANCING_ROUNDS):
-            self.forecast = forecast(scheme_of(witness, self._shares), amplitudes)
+            self.forecast = forecast_state(scheme_of(witness, self._shares), state)
             self._shares = neyman_shares(self.forecast, self._noise)
         if self.forecast.scheme.shares is not None:
             self._shares = self.forecast.scheme.shares
@@ -53,6 +54,9 @@ class Tuner:
             white_noise=self._white_noise,
             max_rows=max_rows,
         )
+        if self.forecast.scheme.sampled:
+            # Each observation has a stabiliser, and so a circuit, of its own.
+            sizes = np.minimum(sizes, min(max_rows, _MAX_STABILISERS))
         bound, block_size = witness.bounds.biseparable, shots / sizes.sum()
         strategy = choose_strategy(
             self.forecast, self._noise, sizes, bound, alpha, block_size=block_size

@@ -8,21 +8,22 @@ from qwitlab.model.order import outcome_index
 from qwitlab.model.plan import Procedure
 from qwitlab.model.shots import Tally
 from qwitlab.model.witness import State
-from qwitlab.schemes.forecast import forecast, state_vector
+from qwitlab.schemes.forecast import forecast_state, state_vector
 from qwitlab.schemes.pauli import walsh
 from qwitlab.schemes.terms import encode, measured_terms
 from qwitlab.stats.scoring import score_outcomes
+from qwitlab.tuning.ideal import is_predictable
 
 
 def ideal_facts(procedure: Procedure, state: State, white_noise: float) -> dict[str, object]:
     """Return what a flawless device would give, for a trial to keep."""
-    amplitudes, witness = state_vector(state), procedure.witness
-    if amplitudes is None and not (witness.target and witness.target.name == state.name):
+    witness = procedure.witness
+    if not is_predictable(witness, state):
         return {"ideal": None, "ideal_terms": None}
-    predicted = forecast(procedure.scheme, amplitudes)
+    predicted = forecast_state(procedure.scheme, state)
     terms = predicted.means(white_noise)
     if witness.scheme is None and witness.operator is not None:
-        vector = Statevector(amplitudes)
+        vector = Statevector(state_vector(state))
         paulis = [pauli for pauli in witness.operator.paulis if np.any(pauli.x | pauli.z)]
         terms = (1 - white_noise) * np.real([vector.expectation_value(pauli) for pauli in paulis])
     # Rounded, so that the same run gives the same plan whatever the linear algebra library.

@@ -56,8 +56,10 @@ def finish(plan: Plan, readings: Sequence[Reading], folder: RunFolder | None) ->
     if folder is None:
         return conclude(plan, readings, plan.alpha, None)
     result = conclude(plan, readings, plan.alpha, folder.path, read_jobs(folder))
-    if plan.trials[0].role == "target" and (target := readings[0].outcome):
-        settings = plan.procedures[0].scheme.settings
-        folder.add_json("counts.json", encode_counts(settings, target.tally))
+    procedure, target = plan.procedures[0], readings[0].outcome
+    scheme = procedure.scheme
+    # Counts by setting would pass blocks off as independent shots, and lose sampled settings.
+    if plan.trials[0].role == "target" and target and not (procedure.blocked or scheme.sampled):
+        folder.add_json("counts.json", encode_counts(scheme.settings, target.tally))
     folder.add_json("result.json", result.to_dict())
     return result

@@ -18,7 +18,7 @@ from qwitlab.results.verification import CONTROLS
 from qwitlab.schemes.rows import draw_rows
 from qwitlab.stats.drift import FALSE_ALARM, drifts
 from qwitlab.stats.estimate import Evidence
-from qwitlab.stats.scoring import merge, score_counts, undo_flips
+from qwitlab.stats.scoring import merge, post_select, score_counts, undo_flips
 
 _ROWS, _SHOTS, SCHEDULE, _DRIFT = 1, 2, 3, 4
 """Keys of a run's random streams."""
@@ -105,7 +105,8 @@ class Batch:
         for (trial, procedure), span in zip(self.trials.values(), self._spans(rows), strict=True):
             own = rows[span]
             state.append(len(states) + own.component)
-            directions.append(own.directions(procedure.scheme.settings))
+            along_z = np.tile([0.0, 0.0, 1.0], (len(own), procedure.checks, 1))
+            directions.append(np.hstack([own.directions(procedure.scheme.settings), along_z]))
             states += trial.components
         return states, np.concatenate(state), measurement_angles(np.concatenate(directions))
 
@@ -123,14 +124,13 @@ class Batch:
         for (trial, procedure), span in zip(self.trials.values(), self._spans(rows), strict=True):
             own = counts[slice(*np.searchsorted(counts.row, [span.start, span.stop]))]
             own = Counts(own.row - span.start, own.bits, own.count)
-            scores = score_counts(procedure, rows[span], own)
+            own_rows, own = post_select(procedure, rows[span], own)
+            scores = score_counts(procedure, own_rows, own)
             evidence = Evidence(procedure.scheme, procedure.strategy, scores)
             outcome = None
             if trial.role not in CONTROLS:
-                tally = merge(undo_flips(rows[span], own))
-                outcome = Outcome(
-                    scores, evidence, tally, self._drift(procedure, rows[span], scores)
-                )
+                tally = merge(undo_flips(own_rows, own))
+                outcome = Outcome(scores, evidence, tally, self._drift(procedure, own_rows, scores))
             bounds = procedure.witness.bounds
             to_biseparable, to_separable, to_zero = map(
                 evidence.p_value, (bounds.biseparable, bounds.separable, 0)

@@ -1,15 +1,17 @@
 """From a plan's outcomes to its result. Fresh and saved runs both come through here."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias, cast
 
+from qwitlab.catalog.families import implied_fidelity
 from qwitlab.model.estimate import NoiseTolerance, Verdict
 from qwitlab.model.hardware import JobRecord
 from qwitlab.model.plan import Plan
 from qwitlab.model.shots import Scores
 from qwitlab.results.measurement import Measurement
+from qwitlab.results.scan import Scan
 from qwitlab.results.sweep import Curve, NoisePart, Point, Sweep
 from qwitlab.results.verification import CONTROLS, StateResult, Verification
 from qwitlab.stats.crossing import first_crossing, line_crossing
@@ -19,7 +21,7 @@ from qwitlab.tuning.terms import measure_terms
 from qwitlab.workflows.advice import better_witness
 from qwitlab.workflows.batches import Outcome, Reading
 
-Result: TypeAlias = Measurement | Verification | Sweep
+Result: TypeAlias = Measurement | Verification | Sweep | Scan
 
 
 def conclude(
@@ -30,8 +32,13 @@ def conclude(
     jobs: tuple[JobRecord, ...] = (),
 ) -> Result:
     """Return the result that the plan's kind calls for."""
-    makers = {"measure": _measurement, "verify": _verification, "sweep": _sweep}
-    return cast(Result, makers[plan.kind](_Data(plan, readings, alpha, run, jobs)))
+    makers: dict[str, Callable[[_Data], Result]] = {
+        "measure": _measurement,
+        "verify": _verification,
+        "sweep": _sweep,
+        "scan": _scan,
+    }
+    return makers[plan.kind](_Data(plan, readings, alpha, run, jobs))
 
 
 @dataclass(frozen=True)
@@ -50,27 +57,44 @@ class _Data:
         return cast(Outcome, self.readings[trial].outcome)
 
 
-def _measurement(data: _Data) -> Measurement:
-    plan, outcome = data.plan, data.outcome(0)
-    trial = plan.trials[0]
+def _measurement(data: _Data, index: int = 0, sharing: int = 1) -> Measurement:
+    """Conclude on one trial, which shares alpha with ``sharing`` − 1 others."""
+    plan, outcome, trial = data.plan, data.outcome(index), data.plan.trials[index]
     procedure, mitigated = plan.procedures[trial.procedure], None
-    for index in data.find("calibration"):
-        mitigated = mitigate(procedure.scheme, outcome.tally, data.outcome(index).tally)
+    for other in data.find("calibration"):
+        mitigated = mitigate(procedure.scheme, outcome.tally, data.outcome(other).tally)
+    witness, sizes = procedure.witness, procedure.sizes
+    estimate = outcome.estimate(witness.bounds, data.alpha / sharing)
     return Measurement(
-        **vars(outcome.estimate(procedure.witness.bounds, data.alpha)),
-        witness=procedure.witness.name,
+        **vars(replace(estimate, fidelity=implied_fidelity(witness, estimate))),
+        witness=witness.name,
         state=trial.name,
         white_noise=trial.white_noise,
         shots=procedure.shots,
-        num_settings=len(procedure.sizes),
+        num_settings=int(sizes.sum()) if procedure.scheme.sampled else len(sizes),
         ideal_value=trial.facts["ideal"],
         terms=measure_terms(procedure, outcome.tally, trial.facts["ideal_terms"]),
         mitigated=mitigated,
         circuit=plan.circuits[trial.components[0].circuit],
         provenance=plan.provenance,
-        advice=better_witness(procedure.witness),
+        advice=better_witness(witness),
         run=data.run,
         jobs=data.jobs,
+        kept=float(outcome.tally.count.sum() / procedure.shots) if procedure.checks else None,
+    )
+
+
+def _scan(data: _Data) -> Scan:
+    trials, known = data.plan.trials, data.plan.trials[0].facts
+    return Scan(
+        known["family"],
+        tuple(_measurement(data, index, len(trials)) for index in range(len(trials))),
+        data.alpha,
+        tuple(map(tuple, known["device_couplers"])),
+        tuple(tuple(map(tuple, trial.facts["couplers"])) for trial in trials),
+        data.plan.provenance,
+        data.run,
+        data.jobs,
     )
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from qwitlab.catalog.states import StateLike
+from qwitlab.catalog.families import implied_fidelity
 from qwitlab.catalog.witnesses import WitnessLike, load_witness
 from qwitlab.formats.counts.dataset import Dataset, UnlabelledCountsError, read_counts
 from qwitlab.formats.counts.sources import CountsOptions
@@ -133,8 +134,9 @@ def _conclude(witness: Witness, data: Dataset, alpha: float) -> CountsAnalysis:
     strategy = imported_strategy(witness, scheme, expression.sizes)
     bounds = Bounds(witness.bounds.biseparable - residual, witness.bounds.separable - residual)
     evidence = Evidence(scheme, strategy, _scores(expression, data.tally))
-    estimate = evidence.estimate(bounds, alpha)
+    estimate = evidence.estimate(bounds, alpha).withholding(_impossible(witness, residual, evidence))
     low, high = estimate.interval
+    estimate = replace(estimate, interval=(low - residual, high + residual))
     assumptions = [*[_SYMMETRISED] * (not _is_symmetrised(expression, data)), *_ASSUMPTIONS]
     if shots := data.options.shots_per_setting:
         assumptions.append(f"that each setting had {shots:,} shots")
@@ -143,7 +145,7 @@ def _conclude(witness: Witness, data: Dataset, alpha: float) -> CountsAnalysis:
         for order in ("bit_order", "label_order")
     )
     return CountsAnalysis(
-        **vars(replace(estimate, interval=(low - residual, high + residual))),
+        **vars(replace(estimate, fidelity=implied_fidelity(witness, estimate))),
         witness=witness.name,
         counts=data.name,
         num_qubits=witness.num_qubits,
@@ -155,19 +157,25 @@ def _conclude(witness: Witness, data: Dataset, alpha: float) -> CountsAnalysis:
         label_order=label_order,
         residual=residual,
         assumptions=tuple(assumptions),
-        notes=(*_doubts(witness, expression, evidence), *data.notes),
+        notes=(*_doubts(expression), *data.notes),
     )
 
 
-def _doubts(witness: Witness, expression: Expression, evidence: Evidence) -> Iterator[str]:
+def _impossible(witness: Witness, residual: float, evidence: Evidence) -> str | None:
+    """Return why no verdict may rest on a ⟨W⟩ that no quantum state can give."""
+    if witness.operator is None or evidence.value >= witness.bounds.biseparable:
+        return None
+    least = float(np.linalg.eigvalsh(witness.operator.to_matrix())[0])
+    if evidence.p_value(least - residual) >= _IMPOSSIBLE:
+        return None
+    return (
+        f"no quantum state gives less than {least:.4g}, so an assumption fails. Check the "
+        "settings' labels, and that the counts are raw"
+    )
+
+
+def _doubts(expression: Expression) -> Iterator[str]:
     """Yield what a reader of the verdict should know about these counts."""
-    if witness.operator is not None and evidence.value < witness.bounds.biseparable:
-        least = float(np.linalg.eigvalsh(witness.operator.to_matrix())[0])
-        if evidence.p_value(least - expression.residual) < _IMPOSSIBLE:
-            yield (
-                f"Do not trust this verdict: no quantum state gives less than {least:.4g}, so an "
-                "assumption fails. Check the settings' labels, and that the counts are raw."
-            )
     if expression.num_starved:
         yield f"{expression.num_starved:,} settings with only one shot were left out."
     if expression.residual > 1e-6 * expression.scheme.scale:

@@ -6,10 +6,10 @@ from typing import Any
 
 from qwitlab.backends.resolve import BackendLike
 from qwitlab.catalog.states import StateLike, load_state
-from qwitlab.catalog.witnesses import WitnessLike, load_witness
+from qwitlab.catalog.witnesses import WitnessLike, candidates
 from qwitlab.model.defaults import ALPHA, BACKEND, MAX_QPU_SECONDS
 from qwitlab.model.errors import InputError
-from qwitlab.model.options import checked_noise
+from qwitlab.model.options import checked_count, checked_noise
 from qwitlab.model.witness import State, Witness
 from qwitlab.results.measurement import Measurement
 from qwitlab.workflows.planning import Planner
@@ -27,6 +27,7 @@ def measure(
     shots: int | None = None,
     alpha: float = ALPHA,
     mitigate: bool = False,
+    checks: int = 0,
     seed: int | None = None,
     out: str | PathLike[str] | None = None,
     save: bool = True,
@@ -38,7 +39,8 @@ def measure(
     """Measure a witness on a state, and judge ⟨W⟩ against the witness's proven bounds.
 
     Args:
-        witness: A name from ``qwitlab list``, a JSON or CSV file, or a ``SparsePauliOp``.
+        witness: A name from ``qwitlab list``, a JSON or CSV file, or a ``SparsePauliOp``. A
+            large state's bare name picks the family that is predicted to need fewest shots.
         backend: ``aer_ideal``, ``aer_noisy``, ``fake_NAME``, a TOML profile or a ``BackendV2``;
             or hardware, ``ibm_NAME`` or ``ibm_least_busy``, for which this submits and waits.
         state: What to prepare: a name, an OpenQASM file or a circuit. By default, the target.
@@ -49,6 +51,8 @@ def measure(
         alpha: The accepted chance of a false verdict.
         mitigate: Spend half as many shots again on readout calibration, and add a mitigated
             estimate. It never changes the verdict.
+        checks: For a GHZ state, measure up to this many parities on spare qubits, and keep only
+            the shots in which all are even. The result is then about the state that is kept.
         seed: Makes the run repeat exactly. By default one is drawn and recorded.
         out: The run folder, by default a new one under ``runs/``. It must be new or empty, or
             hold this same run, interrupted, which is then finished.
@@ -79,13 +83,19 @@ def plan_measurement(
     white_noise: float,
     shots: int | None,
     mitigate: bool,
+    checks: int,
 ) -> Planner:
     """Plan what :func:`measure` runs."""
-    white_noise = checked_noise(white_noise)
-    proven = load_witness(witness, target=target)
-    prepared = state_to_prepare(proven, state)
-    planner = options.planner("measure", proven.num_qubits)
-    circuit = planner.add_state(prepared)
+    white_noise, checks = checked_noise(white_noise), checked_count(checks, "checks", 0)
+    if checks and (white_noise or mitigate):
+        raise InputError("--checks cannot be combined with --white-noise or --mitigate. Drop one.")
+    first, *others = candidates(witness, target=target)
+    prepared = state_to_prepare(first, state)
+    planner = options.planner("measure", first.num_qubits)
+    circuit = planner.add_state(prepared, checks)
+    proven = planner.cheapest(
+        [first] if mitigate else [first, *others], prepared, circuit, white_noise
+    )
     procedure = planner.add_procedure(proven, prepared, circuit, shots, white_noise)
     planner.add_batch(planner.trial(prepared, "target", procedure, circuit, white_noise))
     if mitigate:

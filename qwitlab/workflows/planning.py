@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from functools import cache, partial
 from importlib.metadata import version
 from itertools import pairwise
+from math import inf
 
 import numpy as np
 
@@ -16,7 +17,12 @@ from qwitlab.backends.pinning import pin
 from qwitlab.circuits.placement import Placement, place
 from qwitlab.model.defaults import POWER, SHOTS
 from qwitlab.model.errors import InputError
-from qwitlab.model.limits import MAX_STATEVECTOR_QUBITS, require_at_most
+from qwitlab.model.limits import (
+    MAX_DENSITY_QUBITS,
+    MAX_SHOT_BITS,
+    MAX_STATEVECTOR_QUBITS,
+    require_at_most,
+)
 from qwitlab.model.options import checked_shots
 from qwitlab.model.plan import (
     CircuitRecord,
@@ -30,11 +36,11 @@ from qwitlab.model.plan import (
 from qwitlab.model.witness import State, Witness
 from qwitlab.results.shot_plan import ShotPlan
 from qwitlab.schemes.collective import collective_scheme, direction
-from qwitlab.schemes.rows import allocate, require_enough
+from qwitlab.schemes.rows import MIN_SHOTS_PER_SETTING, allocate, require_enough
 from qwitlab.tuning.procedure import Tuner
 from qwitlab.tuning.terms import ideal_facts
 from qwitlab.workflows.blocking import in_equal_blocks
-from qwitlab.workflows.predicting import LEAST_SHOTS, paid_shots, predict
+from qwitlab.workflows.predicting import LEAST_SHOTS, SHOTS_PER_CHECKED_SETTING, paid_shots, predict
 
 _LEAST_CALIBRATION_SHOTS = 1000
 _PACKAGES = ("qwitlab", "qiskit", "qiskit-aer", "numpy")
@@ -75,9 +81,18 @@ class Planner:
         self._names.append(name if name not in self._names else f"{name}_{len(self._names)}")
         return len(self.placements) - 1
 
-    def add_state(self, state: State) -> int:
-        """Transpile a state onto the device's best qubits, and add its circuit."""
-        placement = place(state.circuit, self.target, idle_delays=self.device.idle_delays)
+    def place(self, state: State, checks: int = 0) -> Placement:
+        """Transpile a state onto the device's best qubits, with up to so many parity checks."""
+        return place(state.circuit, self.target, idle_delays=self.device.idle_delays, checks=checks)
+
+    def add_state(self, state: State, checks: int = 0) -> int:
+        """Transpile a state, and add its circuit."""
+        placement = self.place(state, checks)
+        if checks and not placement.checks:
+            raise InputError(
+                "found no good spare qubit that touches two qubits of this GHZ state, as a parity "
+                "check needs. Use a larger state or a device with loops, or leave --checks out."
+            )
         return self.add_circuit("state", placement)
 
     def blank(self, circuit: int) -> int:
@@ -100,6 +115,19 @@ class Planner:
         options = {"white_noise": white_noise, "alpha": self.alpha, "power": POWER}
         call = partial(predict, witness, state, self.device, self.placements[circuit], **options)
         return self._predictions.setdefault((witness, circuit), cache(call))
+
+    def cheapest(
+        self, witnesses: Sequence[Witness], state: State, circuit: int, white_noise: float
+    ) -> Witness:
+        """Return the witness that is predicted to need fewest shots, or the first if none can."""
+        if len(witnesses) == 1:
+            return witnesses[0]
+        best = min(
+            witnesses, key=lambda w: self.prediction(w, state, circuit, white_noise)().shots or inf
+        )
+        for other in (witness for witness in witnesses if witness is not best):
+            del self._predictions[other, circuit]
+        return best
 
     def predictions(self) -> tuple[ShotPlan, ...]:
         """Predict the result of each witness on its circuit."""
@@ -127,8 +155,11 @@ class Planner:
     ) -> int:
         """Add a way to measure the witness, tuned to what this circuit is predicted to make."""
         shots = self.choose_shots(shots, self.prediction(witness, state, circuit, white_noise))
-        require_enough(shots, witness.num_settings)
         placement = self.placements[circuit]
+        least = SHOTS_PER_CHECKED_SETTING if placement.checks else MIN_SHOTS_PER_SETTING
+        require_enough(shots, witness.num_settings, least)
+        if (width := len(placement.layout)) > MAX_DENSITY_QUBITS:
+            require_at_most(shots, MAX_SHOT_BITS // width, f"shots for {width} qubits")
         tuner = Tuner(witness, state, white_noise=white_noise, success=placement.success)
         max_rows = self.device.max_rows(placement)
         procedure = tuner.procedure(shots, alpha=self.alpha, max_rows=max_rows)
@@ -139,7 +170,7 @@ class Planner:
                 f"IBM runs blocks of equal size, so each state gets {procedure.shots:,} of the "
                 f"{shots:,} shots."
             )
-        self.procedures.append(procedure)
+        self.procedures.append(replace(procedure, checks=placement.checks))
         return len(self.procedures) - 1
 
     def trial(
@@ -154,6 +185,11 @@ class Planner:
         measured, placement = self.procedures[procedure], self.placements[circuit]
         n, shots = measured.witness.num_qubits, max(measured.shots // 2, _LEAST_CALIBRATION_SHOTS)
         require_at_most(n, MAX_STATEVECTOR_QUBITS, "qubits to mitigate", "Leave --mitigate out.")
+        if measured.scheme.sampled:
+            raise InputError(
+                f"{measured.witness.name} draws its settings at random, so it cannot be mitigated. "
+                "Leave --mitigate out."
+            )
         scheme = collective_scheme(direction(0, 0)[None], np.arange(n + 1)[None], 0.0)
         sizes = allocate(
             np.ones(1), shots, n, white_noise=0, max_rows=self.device.max_rows(placement)

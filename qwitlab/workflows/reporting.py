@@ -7,13 +7,12 @@ from pathlib import Path
 from qwitlab.model.errors import InputError, suggestion
 from qwitlab.model.plan import Plan
 from qwitlab.reporting.canvas import FORMATS, render
-from qwitlab.reporting.content import Reportable, printable
+from qwitlab.reporting.content import Reportable, main_result, printable
 from qwitlab.reporting.outline import outline
 from qwitlab.reporting.page import render_page
 from qwitlab.reporting.result import Report
 from qwitlab.reporting.saving import require_page_path, save, sealed
 from qwitlab.reporting.tables import dump_csv
-from qwitlab.results.verification import Verification
 from qwitlab.store.folder import read_run
 from qwitlab.workflows.analysis import analyse_run
 
@@ -34,7 +33,7 @@ def report(
 
     Args:
         run: A run folder, which is analysed again from its counts, or the result of
-            :func:`~qwitlab.measure`, :func:`~qwitlab.verify` or :func:`~qwitlab.sweep`.
+            ``measure``, ``verify``, ``sweep`` or ``scan``.
         out: The page, by default ``report.html`` in the run folder. For a result that has no
             folder, the default is to write nothing.
         plots: Also write each plot in these formats: ``png``, ``svg`` or ``pdf``.
@@ -57,7 +56,7 @@ def report(
     else:
         raise InputError(
             f"cannot report on a {type(run).__name__}. Give a run folder, or the result of "
-            "measure, verify or sweep."
+            "measure, verify, sweep or scan."
         )
     path = Path(out) if out is not None else folder / _PAGE if folder else None
     if path:
@@ -101,5 +100,4 @@ def _own_plan(result: Reportable) -> Plan | None:
     if result.run is None or not result.run.is_dir():
         return None
     plan = read_run(result.run)[1]
-    main = result.target if isinstance(result, Verification) else result
-    return plan if plan.provenance == main.provenance else None
+    return plan if plan.provenance == main_result(result).provenance else None

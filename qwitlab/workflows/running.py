@@ -66,7 +66,7 @@ def run_directly(request: Request) -> tuple[Plan, Result]:
 
 def _is_long(plan: Plan) -> bool:
     procedures = (plan.procedures[trial.procedure] for trial in plan.trials)
-    work = sum(len(p.sizes) * 4.0**p.scheme.num_qubits for p in procedures)
+    work = sum(min(len(p.sizes) * 4**p.scheme.num_qubits, 5 * p.shots) for p in procedures)
     return len(plan.batches) > 2 and work > _WORTH_WORKERS
 
 

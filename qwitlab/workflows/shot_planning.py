@@ -6,7 +6,7 @@ from typing import Any
 from qwitlab.backends.pinning import checked_qubits
 from qwitlab.backends.resolve import BackendLike, load_backend
 from qwitlab.catalog.states import StateLike
-from qwitlab.catalog.witnesses import WitnessLike, load_witness
+from qwitlab.catalog.witnesses import WitnessLike, candidates
 from qwitlab.model.defaults import ALPHA, BACKEND, POWER
 from qwitlab.model.options import checked_alpha, checked_noise, checked_power
 from qwitlab.results.shot_plan import ShotPlan
@@ -50,12 +50,16 @@ def plan(
         checked_power(power),
         checked_noise(white_noise),
     )
-    proven = load_witness(witness, target=target)
-    prepared = state_to_prepare(proven, state)
+    witnesses = candidates(witness, target=target)
+    prepared = state_to_prepare(witnesses[0], state)
     qubits = None if qubits is None else checked_qubits(qubits)
-    device = load_backend(backend, proven.num_qubits, qubits=qubits, service=service)
+    device = load_backend(backend, prepared.num_qubits, qubits=qubits, service=service)
     planner = Planner("plan", device, alpha, qubits)
-    placement = planner.placements[planner.add_state(prepared)]
+    circuit = planner.add_state(prepared)
+    best, placement = (
+        planner.cheapest(witnesses, prepared, circuit, white_noise),
+        planner.placements[circuit],
+    )
     return predict(
-        proven, prepared, device, placement, white_noise=white_noise, alpha=alpha, power=power
+        best, prepared, device, placement, white_noise=white_noise, alpha=alpha, power=power
     )

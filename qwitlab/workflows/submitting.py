@@ -14,6 +14,7 @@ from qwitlab.workflows.ordering import describe, place_order, quote, reorder
 from qwitlab.workflows.planning import Planner
 from qwitlab.workflows.requests import Request, checked_cap
 from qwitlab.workflows.running import run_directly
+from qwitlab.workflows.scanning import plan_scan, scan
 from qwitlab.workflows.sweeping import plan_sweep, sweep
 from qwitlab.workflows.verifying import plan_verification, verify
 
@@ -21,6 +22,7 @@ _KINDS: dict[str, tuple[Callable[..., Any], Callable[..., Planner]]] = {
     "measure": (measure, plan_measurement),
     "verify": (verify, plan_verification),
     "sweep": (sweep, plan_sweep),
+    "scan": (scan, plan_scan),
 }
 """Each kind's public function, whose arguments and defaults it takes, and its planning."""
 
@@ -35,8 +37,8 @@ def submit(
 
     Args:
         *arguments: As for the function that ``kind`` names.
-        kind: ``measure``, ``verify`` or ``sweep``. By default ``measure``, or ``verify`` if
-            ``states`` is given.
+        kind: ``measure``, ``verify``, ``sweep`` or ``scan``. By default ``measure``, or ``verify``
+            if ``states`` is given, or ``scan`` if ``family`` is.
         dry_run: Only work out the cost and the predicted result, as on hardware with this
             backend's calibration. It writes nothing, and a ``fake_`` backend needs no account.
         **options: As for the function that ``kind`` names.
@@ -49,7 +51,9 @@ def submit(
     >>> cost.jobs, cost.qpu_seconds < 5
     (1, True)
     """
-    kind = kind or ("verify" if "states" in options else "measure")
+    kind = kind or (
+        "verify" if "states" in options else "scan" if "family" in options else "measure"
+    )
     if kind not in _KINDS:
         raise InputError(f"cannot submit {kind!r}. Choose from: {', '.join(_KINDS)}.")
     function, planning = _KINDS[kind]

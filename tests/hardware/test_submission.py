@@ -11,9 +11,6 @@ from qiskit import qasm3
 from qiskit_ibm_runtime import QiskitRuntimeService
 
 import qwitlab
-from qwitlab.workflows.analysis import saved_readings
-from qwitlab.workflows.ordering import place_order
-from qwitlab.workflows.requests import Request
 
 from dense import lopsided_circuit, random_operator
 
@@ -97,24 +94,12 @@ def test_campaign_is_one_job_with_its_circuits_interleaved(ibm, cli):
         assert state.value == pytest.approx(state.ideal, abs=4 * state.std_error + 1e-6)
 
 
-def test_one_job_can_hold_states_of_different_sizes(ibm):
-    def plan_sizes(options):
-        planner = options.planner("measure", 4)
-        for witness in map(qwitlab.load_witness, ("ghz2", "w3", "ghz4")):
-            circuit = planner.add_state(witness.target)
-            procedure = planner.add_procedure(witness, witness.target, circuit, 400)
-            planner.add_batch(planner.trial(witness.target, "target", procedure, circuit))
-        return planner
-
-    given = {"backend": "ibm_manila", "alpha": 0.001, "seed": 1, "out": "run", "save": True}
-    tracker = place_order(Request.of(plan_sizes, given))
-    readings = saved_readings(tracker.folder, tracker.plan)
-    assert len(ibm.jobs) == 1
-    for trial, reading in zip(tracker.plan.trials, readings, strict=True):
-        assert reading.value == pytest.approx(
-            trial.facts["ideal"], abs=4 * reading.std_error + 1e-6
-        )
-        assert reading.p_value < 0.001
+@pytest.mark.parametrize("family", ["ghz", "cluster"])
+def test_scan_is_one_job_with_states_of_different_sizes(ibm, cli, family):
+    cli(f"submit --family {family} --sizes 2,3,5 --shots 300 --backend ibm_manila --out run")
+    result = qwitlab.collect("run")
+    assert (len(ibm.jobs), result.largest_genuine) == (1, 5)
+    assert [point.fidelity.value for point in result.points] == pytest.approx([1] * 3)
 
 
 def test_sweep_with_a_ready_service_and_backend(ibm, monkeypatch):

@@ -162,11 +162,10 @@ def test_own_angles_that_are_too_rough_are_not_called_aliased():
 def test_value_that_no_state_gives_is_flagged():
     witness = qwitlab.load_witness(SparsePauliOp(["XX", "YY", "ZZ"], [-1, -1, -1]))
     counts = {label: {"00": 100, "11": 100} for label in ("XX", "YY", "ZZ")}
-    assert (
-        "no quantum state gives less than -1,"
-        in qwitlab.analyse(witness=witness, counts=counts).notes[0]
-    )
-    assert not qwitlab.analyse(witness=witness, counts=counts | {"YY": {"01": 200}}).notes
+    impossible = qwitlab.analyse(witness=witness, counts=counts)
+    assert impossible.verdict == "inconclusive"
+    assert "no quantum state gives less than -1," in impossible.withheld
+    assert not qwitlab.analyse(witness=witness, counts=counts | {"YY": {"01": 200}}).withheld
 
 
 def test_tiny_unmeasured_term_is_not_taken_as_zero():

@@ -71,7 +71,7 @@ def test_line_search_finds_the_brute_force_optimum():
 
 def test_parity_checks_read_0_on_the_ideal_state():
     device = load_backend("fake_boston", 2)
-    placement = place(preparation.ghz(40), device.target, idle_delays=False, checks=2)
-    assert (placement.checks, len(placement.qubits), placement.two_qubit_gates) == (2, 40, 43)
-    expected = QuantumCircuit(42).compose(preparation.ghz(40))
+    placement = place(preparation.ghz(40), device.target, idle_delays=False, checks=1)
+    assert (placement.checks, len(placement.qubits), placement.two_qubit_gates) == (1, 40, 41)
+    expected = QuantumCircuit(41).compose(preparation.ghz(40))
     assert StabilizerState(placement.preparation).equiv(StabilizerState(expected))

@@ -51,7 +51,7 @@ def measured():
 
 @pytest.fixture(scope="session")
 def verified():
-    return qwitlab.verify("w4_28", "fake_torino", states=12, seed=7, save=False)
+    return qwitlab.verify("w4_28", "fake_torino", states=12, shots=500_000, seed=7, save=False)
 
 
 @pytest.fixture(scope="session")

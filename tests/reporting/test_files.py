@@ -101,7 +101,7 @@ def test_result_is_not_written_into_another_runs_folder(run):
 
 
 def test_other_results_are_refused():
-    with pytest.raises(qwitlab.InputError, match="result of measure, verify or sweep"):
+    with pytest.raises(qwitlab.InputError, match="result of measure, verify, sweep or scan"):
         qwitlab.report(qwitlab.load_witness("w4"))
 
 

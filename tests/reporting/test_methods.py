@@ -79,10 +79,10 @@ def test_campaign_lists_the_controls_that_it_ran(verified):
 
 def test_sweep_says_where_each_witness_held(swept):
     text = methods(swept, None)
-    assert "rejected at 1 of the 3 levels of white noise, the highest being 0%" in text
-    assert "rejected at 2 of the 3 levels of white noise, the highest being 30%" in text
+    assert "entanglement at 1 of the 3 levels of white noise, the highest being 0%" in text
+    assert "entanglement at 2 of the 3 levels of white noise, the highest being 30%" in text
     assert "factors from 0 to 8" in text
     noisy = replace(swept.curves[0], points=swept.points[1:], parts=())
     text = methods(replace(swept, curves=(noisy,)), None)
-    assert "rejected at none of the 2 levels" in text
+    assert "entanglement at none of the 2 levels" in text
     assert "factors" not in text

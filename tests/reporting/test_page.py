@@ -2,7 +2,6 @@ import csv
 import re
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import matplotlib
@@ -12,8 +11,8 @@ from matplotlib.figure import Figure
 
 import qwitlab
 from qwitlab.model.estimate import Term, Verdict
+from qwitlab.model.hardware import JobRecord, JobState
 from qwitlab.reporting.outline import outline
-from qwitlab.reporting.tables import jobs_table
 
 
 def rows(path):
@@ -179,5 +178,22 @@ def test_notebook_shows_the_page_in_a_frame(measured, parse):
     assert len(repr(report)) < 200
 
 
-def test_jobs_are_listed():
-    assert jobs_table([SimpleNamespace(id="d4a", qpu_seconds=3.0)]).rows == [("d4a", 3.0)]
+def test_jobs_and_a_withheld_verdict_are_shown(measured, parse):
+    jobs = (JobRecord("d4a", 0, JobState.COLLECTED, qpu_seconds=3.0),)
+    page = parse(qwitlab.report(replace(measured.withholding("it drifted"), jobs=jobs)).html)
+    assert page.tables["jobs"][1] == ["d4a", "collected", "3"]
+    assert "withheld, because it drifted" in page.text
+    assert "Genuine multipartite" not in page.text
+
+
+def test_scan_plots_fidelity_and_draws_its_qubits(parse):
+    scanned = qwitlab.scan("ghz", "fake_boston", sizes=[12, 20, 100], shots=2000, seed=1, out="run")
+    report = qwitlab.report("run")
+    assert "entanglement of 20 qubits" in parse(report.html).text
+    assert "one of the sizes 12, 20, 100" in report.methods
+    assert "changed afterwards" not in report.methods
+    marks = labelled(drawn(scanned, "sizes")[0])["Genuine"].get_xydata().tolist()
+    assert marks == [[p.num_qubits, p.fidelity.value] for p in scanned.points[:2]]
+    (axes,) = drawn(scanned, "map")
+    assert len(labelled(axes)["The state ghz20"].get_xydata()) == 20
+    assert [len(lines.get_segments()) for lines in axes.collections] == [176, 19]

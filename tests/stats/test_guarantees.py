@@ -86,7 +86,9 @@ def test_state_on_the_bound(name, shots, max_rows, decay):
     assert share(result.verdict == "genuine" for result in results) <= ALPHA
     assert share(r.interval[0] <= truth <= r.interval[1] for r in results) >= 1 - ALPHA
     assert np.mean([result.std_error for result in results]) == pytest.approx(values.std(), rel=0.1)
-    assert values.mean() == pytest.approx(truth, abs=4 * values.std() / np.sqrt(len(values)))
+    # A designed witness gives every shot of its worst state one score, which leaves only rounding.
+    error = max(values.std() / np.sqrt(len(values)), 1e-14)
+    assert values.mean() == pytest.approx(truth, abs=4 * error)
 
 
 @pytest.mark.parametrize("max_rows", [10**6, 4])

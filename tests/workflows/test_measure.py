@@ -86,7 +86,7 @@ def test_shots_go_where_the_variance_is():
         ({"backend": "aer_nosy"}, "Did you mean 'aer_noisy'"),
         ({"backend": "fake_turino"}, "Did you mean 'fake_torino'"),
         ({"witness": SparsePauliOp("XX")}, "names no target"),
-        ({"witness": "ghz100"}, "too many qubits to simulate"),
+        ({"witness": "ghz32_2setting", "state": "dicke32_8"}, "too many qubits to simulate"),
     ],
 )
 def test_bad_input_is_refused_before_anything_is_written(options, message, tmp_path):
