@@ -1,18 +1,30 @@
-"""Design witnesses, and set their tolerance, shots and time beside plain alternatives."""
+"""Design witnesses, and set their tolerance, shots and time beside plain alternatives.
+
+Times are CPU seconds. Name parts to run only those: cvxpy, commands, shots, devices.
+"""
 
 import json
+import os
+import sys
 import time
 from itertools import combinations
 
 import cvxpy as cp
 import numpy as np
 from qiskit.quantum_info import Statevector, random_statevector
-from timing import run_qwitlab
+from timing import run_process
 
 import qwitlab
 from qwitlab.design import design_optimal
 
 FIVE_SIGMA = 2.9e-7
+DESIGNS = [
+    *("w3", "w4", "w5", "w6", "dicke4_2", "dicke6_3", "ghz3", "ghz4", "cluster4"),
+    *("w4 --terms 28", "w4 --settings 4"),
+    *(f"w{n} --settings 5" for n in (4, 5, 6)),
+    *(f"{state} --settings 7" for state in ("dicke8_4", "w8", "w10", "w12", "w16", "w20")),
+    *("w4 --method svm", "w5 --method svm", "w5 --method svm --single-pass"),
+]
 
 
 def unreduced(vector: np.ndarray, n: int) -> float:
@@ -34,27 +46,27 @@ def against_cvxpy() -> None:
     targets = {"w5": Statevector(qwitlab.load_state("w5").circuit)}
     targets["a random 4-qubit state"] = random_statevector(16, seed=11)
     for name, vector in targets.items():
-        start = time.perf_counter()
+        start = time.process_time()
         witness = design_optimal(vector)
-        middle = time.perf_counter()
+        middle = time.process_time()
         theirs = unreduced(vector.data, vector.num_qubits)
-        seconds, ours = time.perf_counter() - middle, qwitlab.audit(witness).noise_tolerance.proven
+        seconds, ours = time.process_time() - middle, qwitlab.audit(witness).noise_tolerance.proven
         print(f"{name}: {ours:.4f} proven in {middle - start:.2f} s")
         print(f"  unreduced CVXPY: {theirs:.4f}, unproven, in {seconds:.1f} s", flush=True)
 
 
-def budgets() -> None:
-    for options in (
-        "w4 --terms 28",
-        "w4 --settings 4",
-        "w4 --settings 5",
-        "w5 --settings 5",
-        "w6 --settings 5",
-        "w6",
-        "dicke6_3",
-    ):
-        output = run_qwitlab(f"design --target {options} --out w.json --json")[2]
-        print(f"  proven tolerance {json.loads(output)['noise_tolerance']['proven']:.4f}")
+def commands() -> None:
+    """Time whole commands, with their start, proof, audit and shot plan."""
+    for options in DESIGNS:
+        before, command = os.times(), f"-m qwitlab design --target {options} --out w.json --json"
+        _, peak, output = run_process(command.split())
+        seconds, design = sum(os.times()[2:4]) - sum(before[2:4]), json.loads(output)
+        print(
+            f"{options}: {design['noise_tolerance']['proven']:.4f} proven, "
+            f"{design['num_settings']} settings, {design['predicted_shots']:,} shots without "
+            f"noise, {seconds:.1f} s, {peak:.0f} MB",
+            flush=True,
+        )
 
 
 def median_shots(witness: qwitlab.Witness) -> int:
@@ -78,7 +90,24 @@ def shots() -> None:
             print(f"{witness.name}: {median_shots(witness):,} shots", flush=True)
 
 
+def devices() -> None:
+    """Try the large bundled witnesses, and the fidelity witnesses, under a device's noise."""
+    for name in ("dicke8_4", "w8", "w10", "w12", "w16", "w20"):
+        start = time.process_time()
+        witness = qwitlab.load_witness(name)
+        seconds, tolerance = time.process_time() - start, qwitlab.audit(witness).noise_tolerance
+        print(f"{name}: {tolerance.proven:.4f} proven, re-checked in {seconds:.2f} s")
+        if witness.num_qubits <= 10:
+            ours, fidelity = (qwitlab.plan(w, "fake_boston") for w in (name, f"{name}_fidelity"))
+            print(f"  planned on fake_boston: {ours.shots} shots; by fidelity, {fidelity.shots}")
+        run = qwitlab.measure(witness, "fake_boston", shots=20_000, seed=1, save=False)
+        print(
+            f"  20,000 shots: {run.value:.2f} ± {run.std_error:.2f}, p = {run.p_value:.1g}",
+            flush=True,
+        )
+
+
 if __name__ == "__main__":
-    against_cvxpy()
-    budgets()
-    shots()
+    parts = {"cvxpy": against_cvxpy, "commands": commands, "shots": shots, "devices": devices}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

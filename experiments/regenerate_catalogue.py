@@ -1,9 +1,12 @@
 """Rewrite the files that qwitlab bundles: its witnesses and the OpenQASM preparations.
 
-Run it from the repository root. The published coefficients are kept as they are.
+Run it from the repository root, with the names to rewrite or with none for all. The published
+coefficients are kept as they are.
 """
 
 import json
+import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,33 +17,58 @@ import qwitlab
 
 DATA = Path("qwitlab/catalog/data")
 PUBLISHED = ["w4_46", "w4_38", "w4_28", "w5_20", "w5_180"]
-RECOMMENDED_FOR = 0.2
-"""The white noise that recommended witnesses are designed for: about what a fair device adds."""
-STATES = [
+SMALL = [
     *(f"{family}{n}" for family in ("ghz", "w") for n in range(3, 7)),
     *("dicke4_2", "dicke6_3", "cluster4"),
 ]
+LARGE = ["dicke8_4", *(f"w{n}" for n in range(7, 21))]
 
 
-def rewrite(witness: qwitlab.Witness, name: str) -> None:
-    fresh = DATA / f"{name}.new.json"
-    qwitlab.save_witness(witness, fresh)
-    fresh.replace(DATA / f"{name}.json")
-    print(f"{name}: {witness.num_settings} settings, {witness.bounds}")
+def published(name: str) -> qwitlab.Witness:
+    stored = json.loads((DATA / f"{name}.json").read_text(encoding="utf-8"))
+    operator = SparsePauliOp.from_list(stored["terms"].items())
+    witness = qwitlab.load_witness(operator, target=stored["target"])
+    return replace(witness, source=stored["source"])
 
 
-def main() -> None:
-    for name in PUBLISHED:
-        stored = json.loads((DATA / f"{name}.json").read_text(encoding="utf-8"))
-        operator = SparsePauliOp.from_list(stored["terms"].items())
-        witness = qwitlab.load_witness(operator, target=stored["target"])
-        rewrite(replace(witness, source=stored["source"]), name)
-    for name in STATES:
-        rewrite(qwitlab.design.design_optimal(name, white_noise=RECOMMENDED_FOR), name)
-        program = qasm2.dumps(qwitlab.load_state(name).circuit)
-        header = f"// Prepares {name} on a line of qubits; the same as `--state {name}`."
-        Path(f"circuits/{name}.qasm").write_text(f"{header}\n{program}\n", encoding="utf-8")
+def small(name: str) -> qwitlab.Witness:
+    """Design for 20% white noise, about what a fair device adds."""
+    state = qwitlab.load_state(name)
+    program = qasm2.dumps(state.circuit)
+    header = f"// Prepares {name} on a line of qubits; the same as `--state {name}`."
+    Path(f"circuits/{name}.qasm").write_text(f"{header}\n{program}\n", encoding="utf-8")
+    # A further setting would save a GHZ state no shots.
+    settings = state.num_qubits + 1 if name.startswith("ghz") else None
+    return qwitlab.design.design_optimal(name, settings=settings, white_noise=0.2)
+
+
+def large(name: str) -> qwitlab.Witness:
+    """Design for local noise, since white noise hardly touches the outcomes that errors give.
+
+    Past 10 qubits only good devices can succeed, so the noise on each qubit is lowered.
+    """
+    local = round(min(0.02, 0.2 / qwitlab.load_state(name).num_qubits), 3)
+    least = 0.6 if name.startswith("w") else None
+    return qwitlab.design.design_optimal(
+        name, settings=7, local_noise=local, white_noise=0.02, min_tolerance=least
+    )
+
+
+def main(names: list[str]) -> None:
+    makers = dict.fromkeys(PUBLISHED, published) | dict.fromkeys(SMALL, small)
+    makers |= dict.fromkeys(LARGE, large)
+    if unknown := sorted(set(names) - set(makers)):
+        sys.exit(f"error: {', '.join(unknown)} is not bundled. Choose from: {', '.join(makers)}.")
+    for name in names or makers:
+        start, fresh = time.process_time(), DATA / f"{name}.new.json"
+        qwitlab.save_witness(witness := makers[name](name), fresh)
+        fresh.replace(DATA / f"{name}.json")
+        seconds = time.process_time() - start
+        print(
+            f"{name}: {witness.num_settings} settings, {witness.bounds}, {seconds:.0f} s",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -58,7 +58,7 @@ def cut_bound(matrix: Array, cut: Part, certificate: CutCertificate) -> float:
         if len(cut) > 1:
             return transpose_bound(matrix, TransposeCertificate({}))
         # The polytope's corners lie within radius √3, which enlarges the matrices involved.
-        margin = _rounding_margin(len(matrix), 4 * float(np.linalg.norm(matrix)))
+        margin = rounding_margin(len(matrix), 4 * float(np.linalg.norm(matrix)))
         return sphere_bound(matrix, cut[0], certificate) - margin
     own = {part: factor for part, factor in certificate.factors.items() if part == cut}
     return transpose_bound(matrix, TransposeCertificate(own))
@@ -81,9 +81,9 @@ def transpose_bound(matrix: Array, certificate: TransposeCertificate) -> float:
         remainder -= partial_transpose(factor @ factor.conj().T, part)
         magnitude += float(np.linalg.norm(factor)) ** 2
     lowest = float(np.linalg.eigvalsh(real_if_possible(remainder))[0])
-    return lowest - _rounding_margin(len(matrix), magnitude)
+    return lowest - rounding_margin(len(matrix), magnitude)
 
 
-def _rounding_margin(size: int, magnitude: float) -> float:
+def rounding_margin(size: int, magnitude: float) -> float:
     """Cover the rounding in the sums and in LAPACK, each a small multiple of size · ε · norm."""
     return 16 * size * float(np.finfo(float).eps) * magnitude

@@ -1,13 +1,13 @@
 """Find a certificate for any small witness."""
 
 from collections.abc import Sequence
-from itertools import islice
 
 import numpy as np
 
 from qwitlab.bounds.check import bound_across, cut_bound, transpose_bound
-from qwitlab.bounds.cuts import all_cuts, count_qubits, real_if_possible
-from qwitlab.bounds.relaxation import refine
+from qwitlab.bounds.conic import Packing
+from qwitlab.bounds.cuts import all_cuts, count_qubits, partial_transpose, real_if_possible
+from qwitlab.bounds.relaxation import best_factors, refine
 from qwitlab.bounds.search import lowest_biseparable_states, lowest_separable_state
 from qwitlab.bounds.sphere import triangulate
 from qwitlab.model.order import Array, Part
@@ -15,9 +15,6 @@ from qwitlab.model.progress import track
 from qwitlab.model.witness import Certificate, CutCertificate, TransposeCertificate
 
 _STEP = 60
-_ROUNDS = 40
-_PATIENCE = 4
-"""Rounds that may pass without real gain before the solver is given up on."""
 
 
 def prove(matrix: Array) -> Certificate:
@@ -58,18 +55,17 @@ def prove(matrix: Array) -> Certificate:
 def _solve(
     matrix: Array, parts: Sequence[Part], goal: float, real_gain: float
 ) -> TransposeCertificate:
-    best = TransposeCertificate({})
-    best_bound, stalled = transpose_bound(matrix, best), 0
-    if best_bound >= goal:
-        return best
-    rounds = islice(refine(matrix, parts, step=_STEP), _ROUNDS)
-    for certificate, converged in (
-        track(rounds, "Proving the separable bound") if len(parts) > 1 else rounds
-    ):
-        bound = transpose_bound(matrix, certificate)
-        stalled = 0 if bound > best_bound + real_gain else stalled + 1
-        if bound > best_bound:
-            best, best_bound = certificate, bound
-        if best_bound >= goal or converged or stalled == _PATIENCE:
-            break
-    return best
+    packing = Packing(np.zeros(len(matrix)), np.iscomplexobj(matrix))
+    entries = np.arange(matrix.size).reshape(matrix.shape)
+    transposes = {
+        part: (packing.rearrangement(partial_transpose(entries, part), packing), packing)
+        for part in parts
+    }
+    factors = best_factors(
+        refine(matrix, packing, transposes, step=_STEP),
+        lambda factors: transpose_bound(matrix, TransposeCertificate(factors)),
+        goal,
+        real_gain,
+        "Proving the separable bound" if len(parts) > 1 else None,
+    )
+    return TransposeCertificate(factors)

@@ -1,5 +1,7 @@
 """Bounds from above: product states on which ⟨W⟩ is as low as can be found."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from qwitlab.bounds.cuts import all_cuts, complement, count_qubits, kron_rows, reorder
@@ -14,22 +16,34 @@ _MAX_SWEEPS = 500
 def lowest_product_state(
     matrix: Array, parts: tuple[Part, ...], rng: np.random.Generator, *, starts: int = 32
 ) -> ProductState:
-    """Minimise ⟨W⟩ over pure states that are a product over the given parts.
+    """Minimise ⟨W⟩ over pure states that are a product over the given parts."""
+    tensors = []
+    for part in parts:
+        size, rest_size = 2 ** len(part), len(matrix) >> len(part)
+        ordered = reorder(matrix, [*part, *(q for other in parts if other != part for q in other)])
+        tensors.append(ordered.reshape(rest_size, size, rest_size, size))
+    return ProductState(parts, *lowest_factors(tensors, rng, starts=starts))
+
+
+def lowest_factors(
+    tensors: Sequence[Array], rng: np.random.Generator, *, starts: int
+) -> tuple[tuple[Array, ...], float]:
+    """Return the factors of the lowest product state found, and its ⟨W⟩.
 
     With every factor but one held fixed, the best choice for that one is a lowest eigenvector.
-    The search sweeps over the parts from many random starts at once, then finishes the best few.
-    """
-    others = [[k for k in range(len(parts)) if k != index] for index in range(len(parts))]
-    blocks = []
-    for part, rest in zip(parts, others, strict=True):
-        size, rest_size = 2 ** len(part), len(matrix) >> len(part)
-        ordered = reorder(matrix, [*part, *(qubit for k in rest for qubit in parts[k])])
-        tensor = ordered.reshape(rest_size, size, rest_size, size).transpose(0, 2, 1, 3)
-        blocks.append(tensor.reshape(rest_size**2, size**2).astype(complex))
+    The search sweeps over the factors from many random starts at once, then finishes the best few.
 
-    factors = [rng.normal(size=(starts, 2 ** len(part), 2)) @ [1, 1j] for part in parts]
+    Args:
+        tensors: For each factor, W with the indices (rest, own, rest, own). Within the rest,
+            earlier factors are the faster index.
+        rng: For the starts.
+        starts: How many.
+    """
+    others = [[k for k in range(len(tensors)) if k != index] for index in range(len(tensors))]
+    blocks = [t.transpose(0, 2, 1, 3).reshape(len(t) ** 2, -1).astype(complex) for t in tensors]
+    factors = [rng.normal(size=(starts, tensor.shape[1], 2)) @ [1, 1j] for tensor in tensors]
     factors = [factor / np.linalg.norm(factor, axis=1, keepdims=True) for factor in factors]
-    settled = 1e-13 * np.abs(matrix).max()
+    settled = 1e-13 * np.abs(tensors[0]).max()
     values = np.full(starts, np.inf)
     for sweep in range(_MAX_SWEEPS):
         if sweep == _SCOUTING_SWEEPS:
@@ -45,7 +59,7 @@ def lowest_product_state(
         if np.max(before - values) <= settled:
             break
     winner = int(np.argmin(values))
-    return ProductState(parts, tuple(_tidy(f[winner]) for f in factors), float(values[winner]))
+    return tuple(tidy(factor[winner]) for factor in factors), float(values[winner])
 
 
 def lowest_biseparable_states(matrix: Array, rng: np.random.Generator) -> list[ProductState]:
@@ -64,6 +78,6 @@ def lowest_separable_state(matrix: Array, rng: np.random.Generator) -> ProductSt
     return lowest_product_state(matrix, parts, rng, starts=256)
 
 
-def _tidy(vector: Array) -> Array:
+def tidy(vector: Array) -> Array:
     """Choose the global phase that makes the largest amplitude positive."""
     return vector * np.exp(-1j * np.angle(vector[np.argmax(np.abs(vector))]))

@@ -8,14 +8,39 @@ import numpy as np
 from qiskit.quantum_info import SparsePauliOp
 
 from qwitlab.bounds.check import check
+from qwitlab.bounds.spin import Collective
+from qwitlab.bounds.spin_check import check_spin
 from qwitlab.model.errors import InputError
-from qwitlab.model.limits import MAX_COEFFICIENT, MAX_PROVEN_QUBITS, require_at_most
+from qwitlab.model.limits import (
+    MAX_COEFFICIENT,
+    MAX_PROVEN_QUBITS,
+    MAX_SYMMETRIC_QUBITS,
+    require_at_most,
+)
 from qwitlab.model.order import Array
-from qwitlab.model.witness import Bounds, Certificate, Draft, State, Witness
+from qwitlab.model.scheme import Scheme
+from qwitlab.model.witness import Bounds, Certificate, Draft, SpinCertificate, State, Witness
+from qwitlab.schemes.collective import collective_directions
 from qwitlab.schemes.cover import covers, fewest_settings
 from qwitlab.schemes.pauli import scheme_operator
 
 _LOG = logging.getLogger("qwitlab")
+_FAMILIES = "The families in `qwitlab list` have closed-form bounds at larger sizes."
+
+
+def as_collective(scheme: Scheme | None) -> Collective | None:
+    """Return exactly what a scheme measures, if it treats all qubits alike."""
+    if scheme is None or (directions := collective_directions(scheme)) is None:
+        return None
+    return Collective(directions, np.array([s.values for s in scheme.scores]), scheme.offset)
+
+
+def checked_operator(draft: Draft, name: str) -> SparsePauliOp | None:
+    """Return :func:`draft_operator`, or None for a provable scheme that is too large to expand."""
+    if (collective := as_collective(draft.scheme)) and collective.num_qubits > MAX_PROVEN_QUBITS:
+        _require_provable(collective, name)
+        return None
+    return draft_operator(draft, name)
 
 
 def draft_operator(draft: Draft, name: str) -> SparsePauliOp:
@@ -59,34 +84,57 @@ def draft_operator(draft: Draft, name: str) -> SparsePauliOp:
     return SparsePauliOp.from_list([(label, v.real) for label, v in totals.items() if v.real])
 
 
-def certify(draft: Draft, name: str, operator: SparsePauliOp, target: State | None) -> Witness:
+def certify(
+    draft: Draft, name: str, operator: SparsePauliOp | None, target: State | None
+) -> Witness:
     """Re-check the draft's certificate, or find one if it has none that fits."""
-    # A scheme is judged by exactly what it measures, down to the smallest term.
-    exact = scheme_operator(draft.scheme, cutoff=0) if draft.scheme else operator
-    certificate, bounds = _proof(exact.to_matrix(), draft, name)
-    labels, settings = operator.paulis.to_labels(), draft.pauli_settings
-    if draft.scheme:
-        settings = ()
-    elif not _usable(settings, labels):
-        settings = fewest_settings(labels).settings
+    certificate: Certificate | SpinCertificate
+    if collective := as_collective(draft.scheme):
+        certificate, bounds = _spin_proof(collective, draft, name)
+    else:
+        # A scheme is judged by exactly what it measures, down to the smallest term.
+        exact: SparsePauliOp = scheme_operator(draft.scheme, cutoff=0) if draft.scheme else operator
+        certificate, bounds = _proof(exact.to_matrix(), draft, name)
+    settings: tuple[str, ...] = ()
+    if draft.scheme is None and operator is not None:
+        labels, settings = operator.paulis.to_labels(), draft.pauli_settings
+        if not _usable(settings, labels):
+            settings = fewest_settings(labels).settings
     return Witness(
         name, bounds, certificate, operator, draft.scheme, settings, target, draft.source
     )
 
 
 def _proof(matrix: Array, draft: Draft, name: str) -> tuple[Certificate, Bounds]:
-    if draft.certificate and draft.claimed:
-        bounds, claimed = check(matrix, draft.certificate), draft.claimed
-        gaps = [bounds.biseparable - claimed.biseparable, bounds.separable - claimed.separable]
-        if np.max(np.abs(gaps)) <= 1e-9 * np.abs(matrix).max():
+    if isinstance(draft.certificate, Certificate):
+        bounds = check(matrix, draft.certificate)
+        if _as_claimed(bounds, draft.claimed, np.abs(matrix).max(), name):
             return draft.certificate, bounds
-        _LOG.warning(
-            "%s: its certificate does not give its stated bounds; proving them again.", name
-        )
     from qwitlab.bounds.prove import prove
 
     certificate = prove(matrix)
     return certificate, check(matrix, certificate)
+
+
+def _spin_proof(witness: Collective, draft: Draft, name: str) -> tuple[SpinCertificate, Bounds]:
+    if isinstance(draft.certificate, SpinCertificate):
+        bounds = check_spin(witness, draft.certificate)
+        if _as_claimed(bounds, draft.claimed, witness.magnitude, name):
+            return draft.certificate, bounds
+    from qwitlab.bounds.spin_prove import prove_spin
+
+    certificate = prove_spin(witness)
+    return certificate, check_spin(witness, certificate)
+
+
+def _as_claimed(bounds: Bounds, claimed: Bounds | None, scale: float, name: str) -> bool:
+    if claimed is None:
+        return False
+    gaps = [bounds.biseparable - claimed.biseparable, bounds.separable - claimed.separable]
+    if np.max(np.abs(gaps)) <= 1e-9 * scale:
+        return True
+    _LOG.warning("%s: its certificate does not give its stated bounds; proving them again.", name)
+    return False
 
 
 def _usable(settings: Sequence[str], labels: Sequence[str]) -> bool:
@@ -98,12 +146,23 @@ def _usable(settings: Sequence[str], labels: Sequence[str]) -> bool:
     )
 
 
+def _require_provable(witness: Collective, name: str) -> None:
+    n = witness.num_qubits
+    require_at_most(n, MAX_SYMMETRIC_QUBITS, f"qubits to prove a bound for {name}", _FAMILIES)
+    if not witness.magnitude <= MAX_COEFFICIENT:
+        raise InputError(
+            f"{name}: its scores and offset add up to {witness.magnitude:g} in size. The limit is "
+            f"{MAX_COEFFICIENT:g}, so scale them down."
+        )
+    values = np.hstack([np.linalg.eigvalsh(witness.multiplet(p)) for p in range(n // 2 + 1)])
+    if np.ptp(values) < max(1e-12 * witness.magnitude, 1 / MAX_COEFFICIENT):
+        raise InputError(
+            f"{name} has nothing to measure: it gives {values[0]:g} on every state. A witness "
+            "needs scores that depend on the outcome."
+        )
+
+
 def _require_size(num_qubits: int, name: str) -> None:
     if num_qubits < 2:
         raise InputError(f"{name} acts on one qubit. Entanglement needs at least 2.")
-    require_at_most(
-        num_qubits,
-        MAX_PROVEN_QUBITS,
-        f"qubits to prove a bound for {name}",
-        "The families in `qwitlab list` have closed-form bounds at larger sizes.",
-    )
+    require_at_most(num_qubits, MAX_PROVEN_QUBITS, f"qubits to prove a bound for {name}", _FAMILIES)

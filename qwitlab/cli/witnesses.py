@@ -35,7 +35,7 @@ def _audit(**options: Any) -> Any:
 @click.option("--features", metavar="XX,ZZ,…", help="SVM: use only these terms.")
 @click.option("--cutoff", type=float, help="SVM: drop smaller coefficients.")
 @click.option(
-    "--min-tolerance", type=float, help="SVM: eliminate terms while this tolerance holds."
+    "--min-tolerance", type=float, help="Keep this tolerance while saving shots (SVM: terms)."
 )
 @click.option("--single-pass", is_flag=True, help="SVM: train once, as the paper does.")
 @click.option("--optimiser", is_flag=True, help="SVM: compare with the TensorFlow optimiser.")

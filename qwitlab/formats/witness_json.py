@@ -18,7 +18,9 @@ from qwitlab.model.witness import (
     Certificate,
     CutCertificate,
     Draft,
+    Sides,
     SphereCertificate,
+    SpinCertificate,
     State,
     TransposeCertificate,
     Witness,
@@ -44,12 +46,7 @@ def dump_witness(witness: Witness) -> str:
         content["terms"] = {label: value.real for label, value in witness.operator.to_list()}
         content["settings"] = witness.pauli_settings
     content["bounds"] = asdict(witness.bounds)
-    content["certificate"] = {
-        "cuts": [_encode_cut(cut, proof) for cut, proof in witness.certificate.cuts.items()],
-        "separable": [
-            _encode_factor(*item) for item in witness.certificate.separable.factors.items()
-        ],
-    }
+    content["certificate"] = _encode_certificate(witness.certificate)
     return json.dumps(content, indent=1) + "\n"
 
 
@@ -95,37 +92,75 @@ def _decode_target(content: Any, path: Path) -> State | str | None:
     return State(str(content["name"]), parse_qasm(content["qasm"], path, None))
 
 
+def _encode_certificate(certificate: Certificate | SpinCertificate) -> dict[str, Any]:
+    if isinstance(certificate, SpinCertificate):
+        return {
+            f"spin_{kind}": [{"sides": s} | _encode_factor(f) for s, f in factors.items()]
+            for kind, factors in vars(certificate).items()
+        }
+    factors = certificate.separable.factors
+    return {
+        "cuts": [
+            {"part": cut} | _encode_cut(cut, proof) for cut, proof in certificate.cuts.items()
+        ],
+        "separable": [{"part": part} | _encode_factor(f) for part, f in factors.items()],
+    }
+
+
 def _encode_cut(cut: Part, proof: CutCertificate) -> dict[str, Any]:
     if isinstance(proof, SphereCertificate):
-        return {"part": cut, "splits": b64encode(np.packbits(proof.splits).tobytes()).decode()}
-    return _encode_factor(cut, proof.factors[cut]) if proof.factors else {"part": cut}
+        return {"splits": _encode_flags(proof.splits)}
+    return _encode_factor(proof.factors[cut]) if proof.factors else {}
 
 
-def _encode_factor(part: Part, factor: Array) -> dict[str, Any]:
-    kind = "complex" if np.iscomplexobj(factor) else "real"
-    data = b64encode(factor.astype(_DTYPES[kind]).tobytes()).decode()
-    return {"part": part, "shape": factor.shape, kind: data}
+def _encode_factor(factor: Array) -> dict[str, Any]:
+    """Store the entries that are not 0, which in a factor with symmetry are few."""
+    kind, filled = "complex" if np.iscomplexobj(factor) else "real", factor != 0
+    data = b64encode(factor[filled].astype(_DTYPES[kind]).tobytes()).decode()
+    where = {} if filled.all() else {"filled": _encode_flags(filled)}
+    return {"shape": factor.shape, **where, kind: data}
 
 
-def _decode_certificate(content: Any) -> Certificate:
+def _encode_flags(flags: Array) -> str:
+    return b64encode(np.packbits(flags).tobytes()).decode()
+
+
+def _decode_certificate(content: Any) -> Certificate | SpinCertificate:
+    if "spin_cuts" in content:
+        return SpinCertificate(
+            *(_decode_sides(content[f"spin_{k}"]) for k in ("cuts", "separable"))
+        )
     cuts: dict[Part, CutCertificate] = {}
     for entry in content["cuts"]:
         if "splits" in entry:
-            flags = np.unpackbits(np.frombuffer(b64decode(entry["splits"]), dtype=np.uint8))
-            cuts[_decode_part(entry)] = SphereCertificate(flags.astype(bool))
+            cuts[_decode_part(entry)] = SphereCertificate(_decode_flags(entry["splits"]))
         else:
             cuts[_decode_part(entry)] = _decode_factors([entry] if "shape" in entry else [])
     return Certificate(cuts, _decode_factors(content["separable"]))
 
 
+def _decode_sides(entries: Any) -> dict[Sides, Array]:
+    keyed = ((entry["sides"], _decode_factor(entry)) for entry in entries)
+    return {(int(first), int(second)): factor for (first, second), factor in keyed}
+
+
 def _decode_factors(entries: Any) -> TransposeCertificate:
-    factors = {}
-    for entry in entries:
-        kind = "complex" if "complex" in entry else "real"
-        rows, columns = entry["shape"]
-        factor = np.frombuffer(b64decode(entry[kind]), _DTYPES[kind]).reshape(rows, columns)
-        factors[_decode_part(entry)] = factor
-    return TransposeCertificate(factors)
+    return TransposeCertificate({_decode_part(entry): _decode_factor(entry) for entry in entries})
+
+
+def _decode_factor(entry: Any) -> Array:
+    kind, (rows, columns) = "complex" if "complex" in entry else "real", map(int, entry["shape"])
+    values = np.frombuffer(b64decode(entry[kind]), _DTYPES[kind])
+    if "filled" not in entry:
+        return values.reshape(rows, columns)
+    filled = _decode_flags(entry["filled"])[: rows * columns].reshape(rows, columns)
+    factor = np.zeros(filled.shape, values.dtype)
+    factor[filled] = values
+    return factor
+
+
+def _decode_flags(text: str) -> Array:
+    return np.unpackbits(np.frombuffer(b64decode(text), dtype=np.uint8)).astype(bool)
 
 
 def _decode_part(entry: Any) -> Part:

@@ -8,15 +8,20 @@ MAX_QUBITS = 200
 MAX_PROVEN_QUBITS = 7
 """Witnesses with no closed-form bound, which a solver has to prove."""
 
+MAX_SYMMETRIC_QUBITS = 20
+"""The same, for schemes that read all qubits along one direction and score the number of ones."""
+
 MAX_EXPANDED_QUBITS = 8
 """Family witnesses are also expanded into Pauli terms up to this size."""
 
-MAX_CLUSTER_QUBITS = 10
 MAX_DICKE_QUBITS = 16
 MAX_STATEVECTOR_QUBITS = 16
 MAX_DENSITY_QUBITS = 10
 MAX_SIMULATED_QUBITS = 30
 MAX_SHOTS = 10**9
+MAX_SHOT_BITS = 5 * 10**8
+"""Shots times qubits for one state above 10 qubits, where every shot is held singly."""
+
 MAX_CONTROLS = 100_000
 MAX_POINTS = 1_000
 MAX_SETTINGS = 10_000

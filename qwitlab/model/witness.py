@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from qiskit import QuantumCircuit
     from qiskit.quantum_info import SparsePauliOp
 
+Sides: TypeAlias = tuple[int, int]
+"""How many qubits are in a symmetric state on each side of a cut. The rest pair up in singlets."""
+
 
 @dataclass(frozen=True, eq=False)
 class State:
@@ -39,7 +42,8 @@ class ProductState:
 
     Attributes:
         parts: The qubits of each factor.
-        factors: Each part's amplitudes; its lowest qubit is the least significant bit.
+        factors: Each part's amplitudes; its lowest qubit is the least significant bit. A factor
+            of m qubits with only m + 1 amplitudes is symmetric, and lists them by number of ones.
         value: ⟨W⟩ on this state.
     """
 
@@ -81,6 +85,22 @@ class Certificate:
     separable: TransposeCertificate
 
 
+@dataclass(frozen=True, eq=False)
+class SpinCertificate:
+    """A :class:`Certificate` for a scheme that treats all qubits alike, in blocks of total spin.
+
+    Each entry is a matrix L on the product of the symmetric states of a and of b qubits, under the
+    key (a, b). As in a :class:`TransposeCertificate`, any matrices at all give a true bound.
+
+    Attributes:
+        cuts: One for each size of cut, so a + b = n.
+        separable: Those that are subtracted together, for fully separable states.
+    """
+
+    cuts: dict[Sides, Array]
+    separable: dict[Sides, Array]
+
+
 @dataclass(frozen=True)
 class Bounds:
     """Proven lower bounds on ⟨W⟩ over all biseparable and all fully separable states."""
@@ -97,7 +117,7 @@ class Witness:
         name: A catalogue name, or the name of its file.
         bounds: Computed from the certificate, or from a family's closed form.
         certificate: None for a family, whose name says which closed form applies.
-        operator: The Pauli sum. None for a family too large to expand.
+        operator: The Pauli sum. None for a scheme too large to expand.
         scheme: Its own settings and scores. None if it is measured term by term.
         pauli_settings: Labels that measure every term. Empty if it has a scheme.
         target: The state that it is meant to detect, if known.
@@ -106,7 +126,7 @@ class Witness:
 
     name: str
     bounds: Bounds
-    certificate: Certificate | None = None
+    certificate: Certificate | SpinCertificate | None = None
     operator: SparsePauliOp | None = None
     scheme: Scheme | None = None
     pauli_settings: tuple[str, ...] = ()
@@ -141,6 +161,6 @@ class Draft:
     family: str | None = None
     pauli_settings: tuple[str, ...] = ()
     claimed: Bounds | None = None
-    certificate: Certificate | None = None
+    certificate: Certificate | SpinCertificate | None = None
     target: State | str | None = None
     source: str = ""

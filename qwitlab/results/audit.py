@@ -43,7 +43,8 @@ class Audit(Summary):
     Attributes:
         witness: The witness, with its certificate.
         bounds: Each bound from both sides.
-        worst_states: The lowest state found across each cut, lowest first.
+        worst_states: The lowest state found across each cut, lowest first. For a large symmetric
+            witness, across one cut of each size, and with singlets.
         ideal_value: ⟨W⟩ on the target, if there is one.
         noise_tolerance: Of the ideal target.
         fewest_settings: Whether no fewer Pauli settings can measure it. None with its own scheme.
@@ -130,7 +131,7 @@ class Audit(Summary):
                     "Warning",
                     "This witness is negative on a biseparable state, so the sign of ⟨W⟩ proves "
                     f"nothing. Across the cut {cut}, this product gives {self._show(state.value)}:",
-                    *(f"{_qubits(part)}: {_ket(factor)}" for part, factor in factors),
+                    *(f"{_qubits(part)}: {_ket(part, factor)}" for part, factor in factors),
                 )
             )
         return "\n".join(lines)
@@ -139,8 +140,10 @@ class Audit(Summary):
         return number(value, 1e-6 * 10 ** round(np.log10(self.scale) - 0.25))
 
     def _target(self) -> list[str]:
-        if self.witness.target is None or self.ideal_value is None:
+        if self.witness.target is None:
             return ["None. Name one with --target to see the noise tolerance."]
+        if self.ideal_value is None:
+            return [f"{self.witness.target.name}, on which ⟨W⟩ cannot be predicted at this size."]
         proven, nominal = (
             "none" if share is None else f"{share:.4f}"
             for share in (self.noise_tolerance.proven, self.noise_tolerance.nominal)
@@ -158,7 +161,11 @@ class Audit(Summary):
 
 def _encode(bracket: Bracket) -> dict[str, Any]:
     state = bracket.state and [
-        {"qubits": part, "amplitudes": np.stack([factor.real, factor.imag], axis=1).tolist()}
+        {
+            "qubits": part,
+            "basis": "dicke" if _by_ones(part, factor) else "computational",
+            "amplitudes": np.stack([factor.real, factor.imag], axis=1).tolist(),
+        }
         for part, factor in zip(bracket.state.parts, bracket.state.factors, strict=True)
     ]
     return {"proven": bracket.proven, "attained": bracket.attained, "state": state}
@@ -169,14 +176,18 @@ def _qubits(part: Part) -> str:
     return " ".join(f"q{qubit}" for qubit in reversed(part))
 
 
-def _ket(amplitudes: Array) -> str:
-    width = len(amplitudes).bit_length() - 1
+def _by_ones(part: Part, amplitudes: Array) -> bool:
+    return len(amplitudes) != 2 ** len(part)
+
+
+def _ket(part: Part, amplitudes: Array) -> str:
+    label = f"D({len(part)},{{}})" if _by_ones(part, amplitudes) else f"{{:0{len(part)}b}}"
     rounded = amplitudes.round(3)
     order = np.argsort(-np.abs(rounded), kind="stable")[: np.count_nonzero(rounded)]
     terms = []
     for index in order[:_SHOWN_AMPLITUDES]:
         value = rounded[index]
         text = f"+({value.real:z.3f}{value.imag:+.3f}i)" if value.imag else f"{value.real:+.3f}"
-        terms.append(f"{text}|{index:0{width}b}⟩")
+        terms.append(f"{text}|{label.format(index)}⟩")
     more = " … (--json has all amplitudes)" if len(order) > _SHOWN_AMPLITUDES else ""
     return " ".join(terms).removeprefix("+") + more

@@ -6,9 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from qwitlab.bounds.search import lowest_biseparable_states, lowest_separable_state
+from qwitlab.bounds.spin_search import lowest_spin_product, lowest_spin_states
+from qwitlab.catalog.certify import as_collective
 from qwitlab.catalog.states import StateLike
 from qwitlab.catalog.witnesses import WitnessLike, load_witness, require_witness_path, save_witness
 from qwitlab.model.options import checked_seed
+from qwitlab.model.witness import ProductState, Witness
 from qwitlab.results.audit import Audit, Bracket, Brackets
 from qwitlab.schemes.cover import fewest_settings
 from qwitlab.schemes.pauli import scheme_of
@@ -44,13 +47,10 @@ def audit(
     if out is not None:
         save_witness(proven, out)
 
-    bounds, worst = proven.bounds, []
+    bounds, (worst, product) = proven.bounds, _lowest_states(proven, rng)
     biseparable = Bracket(bounds.biseparable, bounds.biseparable, None)
     separable = Bracket(bounds.separable, bounds.separable, None)
-    searched = proven.certificate or proven.num_qubits <= _SEARCHED_FAMILY_QUBITS
-    if searched and proven.operator is not None:
-        matrix = proven.operator.to_matrix()
-        worst, product = lowest_biseparable_states(matrix, rng), lowest_separable_state(matrix, rng)
+    if product:
         biseparable = Bracket(bounds.biseparable, worst[0].value, worst[0])
         separable = Bracket(bounds.separable, product.value, product)
 
@@ -61,3 +61,17 @@ def audit(
         fewest = cover.minimal and len(cover.settings) == proven.num_settings
     brackets = Brackets(biseparable, separable)
     return Audit(proven, brackets, tuple(worst), ideal, tolerances, fewest, scheme_of(proven).scale)
+
+
+def _lowest_states(
+    witness: Witness, rng: np.random.Generator
+) -> tuple[list[ProductState], ProductState | None]:
+    """Search across the cuts, and among fully separable states. A large family needs neither."""
+    if witness.certificate is None and witness.num_qubits > _SEARCHED_FAMILY_QUBITS:
+        return [], None
+    if witness.operator is not None:
+        matrix = witness.operator.to_matrix()
+        return lowest_biseparable_states(matrix, rng), lowest_separable_state(matrix, rng)
+    if witness.certificate and (collective := as_collective(witness.scheme)):
+        return lowest_spin_states(collective, rng), lowest_spin_product(collective, rng)
+    return [], None

@@ -21,7 +21,7 @@ from qwitlab.workflows.shot_planning import plan
 from qwitlab.workflows.workers import worker_pool
 
 _OWN_OPTIONS = {
-    "optimal": {"terms", "settings", "for_counts"},
+    "optimal": {"terms", "settings", "for_counts", "min_tolerance"},
     "svm": {
         "terms",
         "features",
@@ -72,7 +72,8 @@ def design_witness(
         backend: Likewise, for the state that this backend is predicted to make.
         features: SVM: the Pauli labels that it may use.
         cutoff: SVM: drop the coefficients under this, with the identity's at 1.
-        min_tolerance: SVM: eliminate features for as long as this tolerance holds.
+        min_tolerance: Optimal: keep this tolerance while minimising the shots. SVM: eliminate
+            features for as long as it holds.
         single_pass: SVM: train once, as the paper does, instead of retraining.
         optimiser: SVM: also run the TensorFlow optimiser, and report its gap to the proof.
         alpha: The significance level, for the predicted shots.
@@ -105,6 +106,7 @@ def design_witness(
             settings=settings,
             white_noise=white_noise,
             backend=backend,
+            min_tolerance=min_tolerance,
             measured=measured,
             seed=seed,
         )

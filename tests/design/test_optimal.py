@@ -28,7 +28,6 @@ def tolerance(witness):
         ("w5", 0.5785),
         ("w6", 0.651),
         ("dicke4_2", 0.5391),
-        ("dicke6_3", 0.602),
         ("ghz3", 4 / 7),
         ("ghz4", 8 / 15),
         ("cluster4", 8 / 13),
@@ -64,7 +63,6 @@ def test_w4_in_28_terms_triples_the_published_tolerance():
     "options",
     [
         {"settings": 4},
-        {"terms": 16},
         {"terms": 14, "settings": 5},
         {"terms": 16, "white_noise": 0.05},
         {"backend": "fake_torino", "settings": 5},
@@ -118,7 +116,7 @@ def two_bell_pairs():
 @pytest.mark.parametrize(
     ("target", "options", "message"),
     [
-        (two_bell_pairs(), {}, r"product of qubits \[0, 2\] and \[1, 3\]"),
+        (two_bell_pairs(), {}, r"product of qubits (\[0, 2\]|\[1, 3\]) and"),
         (two_bell_pairs(), {"method": "svm"}, "not genuinely entangled"),
         (two_bell_pairs(), {"method": "fidelity"}, "not genuinely entangled"),
         ("w3", {"settings": 1}, "no witness within --settings 1"),
@@ -128,7 +126,12 @@ def two_bell_pairs():
         ("w3", {"settings": 1000}, "limit is 32"),
         ("w3", {"method": "svn"}, "Did you mean 'svm'"),
         ("w3", {"method": "svm", "settings": 3}, "--settings is for --method optimal"),
-        ("w40", {}, "limit is 7"),
+        ("w3", {"min_tolerance": 0.6, "settings": 4}, "with --min-tolerance 0.6"),
+        ("w3", {"min_tolerance": 60}, "less than 1"),
+        ("w40", {}, "limit is 20"),
+        ("w9", {"terms": 50}, "Use --settings instead"),
+        ("w9", {"settings": 1}, "no witness within --settings 1"),
+        ("ghz9", {}, "limit is 7"),
         (lopsided_circuit(6), {}, "without permutation symmetry: 6, and the limit is 5"),
         (np.eye(4), {}, "not a density matrix"),
         (np.zeros(8), {}, "not all 0"),

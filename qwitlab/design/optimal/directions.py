@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 
 from qwitlab.design.optimal.programs import Program, Solution
 from qwitlab.design.optimal.space import Space
+from qwitlab.design.optimal.spin_space import SpinSpace
 from qwitlab.model.order import Array, label_to_setting
 from qwitlab.model.progress import track
 from qwitlab.schemes.collective import direction
@@ -24,11 +25,15 @@ def best_settings(program: Program, count: int, rng: np.random.Generator) -> Arr
     heavy = not space.symmetric and space.num_qubits > 4
     accuracy, finalists, steps = (1e-3, 1, 20) if heavy else (1e-4, 3 if space.symmetric else 2, 30)
     starts = _starts(program, count, 1 if heavy else 6, rng)
-    screened = [program.solve(start, 1e-3) for start in track(starts, "Screening directions")]
+    if program.floor:
+        # Few directions may reach the least tolerance, and at all others evidence has no slope.
+        starts.append(best_settings(Program(space, program.floor[0], False), count, rng))
+    rough = accuracy if program.floor else 1e-3
+    screened = [program.solve(start, rough) for start in track(starts, "Screening directions")]
     if program.fewest_shots and min(solution.loss for solution in screened) > -1e-3:
         # Where nothing is detected yet, evidence has no slope, but tolerance has.
-        tolerant = best_settings(replace(program, fewest_shots=False), count, rng)
-        screened = [program.solve(tolerant, 1e-3)]
+        tolerant = best_settings(replace(program, fewest_shots=False, floor=None), count, rng)
+        screened.append(program.solve(tolerant, rough))
     best = sorted(screened, key=lambda solution: solution.loss)[:finalists]
     polished = [_descend(program, solution, accuracy, steps) for solution in best]
     return min(polished, key=lambda solution: solution.loss).settings
@@ -47,7 +52,7 @@ def pauli_settings(state: Array, num_qubits: int, count: int) -> list[str]:
 def _starts(program: Program, count: int, random: int, rng: np.random.Generator) -> list[Array]:
     space, n = program.space, program.space.num_qubits
     if not space.symmetric:
-        labels = pauli_settings(space.classes @ program.state, n, count)
+        labels = pauli_settings(program.state, n, count)
         greedy = np.array([label_to_setting(label) for label in labels])
         # Exact axes are often a stationary point, so nudged copies go in as well.
         spreads = np.geomspace(0.1, 3, random)
@@ -88,7 +93,7 @@ def _descend(program: Program, start: Solution, accuracy: float, steps: int) -> 
     return min(seen[1:], key=lambda solution: solution.loss)
 
 
-def _slope(space: Space, solution: Solution, vectors: Array) -> Array:
+def _slope(space: Space | SpinSpace, solution: Solution, vectors: Array) -> Array:
     coordinates = np.array([pair[1] for pair in solution.slope])
     slope = np.empty(vectors.shape)
     for setting, qubit, axis in np.ndindex(vectors.shape):

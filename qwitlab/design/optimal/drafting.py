@@ -1,13 +1,18 @@
 """Choose the space and the program that a goal and a budget call for, and solve it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from qwitlab.design.optimal.directions import best_settings, pauli_settings
-from qwitlab.design.optimal.programs import Program
+from qwitlab.design.optimal.goal import Goal
+from qwitlab.design.optimal.programs import Program, Solution
+from qwitlab.design.optimal.rings import best_ring, spread_rings
 from qwitlab.design.optimal.space import Space
+from qwitlab.design.optimal.spin_space import SpinSpace
 from qwitlab.design.optimal.terms import Choice, TermProgram, choose_terms
 from qwitlab.model.errors import InputError
-from qwitlab.model.limits import require_at_most
+from qwitlab.model.limits import MAX_PROVEN_QUBITS, require_at_most
 from qwitlab.model.order import Array, label_to_setting, setting_label
 from qwitlab.model.scheme import Scheme
 from qwitlab.model.witness import Draft
@@ -20,6 +25,9 @@ MAX_DESIGNED_SETTINGS = 32
 MAX_DESIGNED_SCORES = 2**13
 """Measured settings times outcomes, where each outcome's score is solved for."""
 
+RING_SETTINGS = 7
+"""The settings for a large target, unless the budget says otherwise. More gain very little."""
+
 LEAST_MARGIN = 1e-5
 """Less than this is within the solver's accuracy, and detects nothing."""
 _LEAST_SHARE = 0.005
@@ -27,33 +35,28 @@ _LEAST_SHARE = 0.005
 
 
 def optimal_draft(
-    ideal: Array,
-    predicted: Array | None,
-    *,
-    terms: int | None,
-    settings: int | None,
-    rng: np.random.Generator,
+    goal: Goal, *, terms: int | None, settings: int | None, rng: np.random.Generator
 ) -> Draft | None:
     """Solve for a witness, not yet proven. Return None if there is nothing to measure.
 
     Args:
-        ideal: The target's Pauli vector.
-        predicted: The Pauli vector of the state that will be made, to minimise shots for it. None
-            to maximise the ideal target's tolerance.
+        goal: What it is for.
         terms: The most Pauli terms, identity included.
         settings: The most settings.
         rng: For the search's random starts.
     """
-    n = (len(ideal).bit_length() - 1) // 2
-    symmetric = _checked_symmetry(ideal, n)
+    n, ideal, predicted = goal.num_qubits, goal.ideal, goal.predicted
     if settings is not None:
         require_at_most(
             settings, MAX_DESIGNED_SETTINGS, "settings to design", "Leave --settings out."
         )
+    if terms is not None:
+        require_at_most(n, MAX_PROVEN_QUBITS, "qubits for --terms", "Use --settings instead.")
+    if goal.is_large:
+        return _ring_draft(goal, settings or RING_SETTINGS)
+    symmetric = _checked_symmetry(ideal, n)
     if terms is None and (settings is not None or predicted is not None):
-        space = Space(n, symmetric=symmetric)
-        state = (ideal if predicted is None else predicted) @ space.classes
-        program = Program(space, state, fewest_shots=predicted is not None)
+        program = goal.program(SpinSpace(n) if symmetric else Space(n, symmetric=False))
         count = settings or (n + 2 if symmetric else 2 * n + 1)
         return _scheme_draft(program, best_settings(program, count, rng))
 
@@ -65,23 +68,21 @@ def optimal_draft(
     if draft is None or predicted is None:
         return draft
     cover = offered or fewest_settings([label for label, _ in draft.terms]).settings
-    program = Program(Space(n, symmetric=False), predicted, True, coefficients != 0)
+    program = goal.program(Space(n, symmetric=False), allowed=coefficients != 0)
     return _scheme_draft(program, np.array([label_to_setting(label) for label in cover]))
 
 
-def measured_draft(
-    ideal: Array, predicted: Array | None, axes: Array, sizes: Array, *, terms: int | None
-) -> Draft | None:
+def measured_draft(goal: Goal, axes: Array, sizes: Array, *, terms: int | None) -> Draft | None:
     """Solve as :func:`optimal_draft` does, within settings that are already measured.
 
     Args:
-        ideal: The target's Pauli vector.
-        predicted: The Pauli vector of the state that was made, or None.
+        goal: What it is for.
         axes: The distinct settings.
         sizes: Their shots, whose shares the evidence is then maximised for.
         terms: The most Pauli terms, identity included.
     """
-    n, allowed = axes.shape[1], None
+    n, ideal, predicted, allowed = goal.num_qubits, goal.ideal, goal.predicted, None
+    require_at_most(n, MAX_PROVEN_QUBITS, "qubits to solve for in measured settings")
     symmetric, along_paulis = _checked_symmetry(ideal, n), bool(is_pauli(axes).all())
     if terms is not None and not along_paulis:
         raise InputError("--terms needs counts along X, Y and Z only, and these are not. Drop it.")
@@ -97,12 +98,25 @@ def measured_draft(
     if not collective.all():
         what = "qubits to design for in settings that differ between qubits"
         require_at_most(n, MAX_GENERAL_QUBITS, what)
-    space = Space(n, symmetric=symmetric and allowed is None and bool(collective.all()))
     require_at_most(len(axes), MAX_DESIGNED_SCORES >> n, f"settings of {n} qubits to design for")
-    state = (ideal if predicted is None else predicted) @ space.classes
-    shares = None if predicted is None else sizes / sizes.sum()
-    program = Program(space, state, predicted is not None, allowed, shares)
+    symmetric = symmetric and allowed is None and bool(collective.all())
+    space = SpinSpace(n) if symmetric else Space(n, symmetric=False)
+    program = goal.program(space, allowed=allowed, shares=sizes / sizes.sum())
     return _scheme_draft(program, axes, measured=True)
+
+
+def _ring_draft(goal: Goal, settings: int) -> Draft | None:
+    n = goal.num_qubits
+    if settings == 1:
+        return None
+    # A ring of n + 1 is already as good as a whole circle.
+    program, order, start = best_ring(
+        lambda order: goal.program(SpinSpace(n, order=order, real=True)), min(settings - 1, n + 1)
+    )
+    draft = _scheme_draft(program, start.settings, start=start)
+    if draft is None or draft.scheme is None:
+        return None
+    return replace(draft, scheme=spread_rings(draft.scheme, order))
 
 
 def _checked_symmetry(state: Array, n: int) -> bool:
@@ -152,7 +166,9 @@ def _pauli_sum(
     return space.classes @ choice.coordinates
 
 
-def _scheme_draft(program: Program, settings: Array, *, measured: bool = False) -> Draft | None:
+def _scheme_draft(
+    program: Program, settings: Array, *, measured: bool = False, start: Solution | None = None
+) -> Draft | None:
     """Solve accurately. Settings of little use are left out, unless they are already measured."""
     space = program.space
     accuracy = 1e-6 if space.symmetric else 1e-5 if space.num_qubits < 5 else 1e-4
@@ -160,7 +176,7 @@ def _scheme_draft(program: Program, settings: Array, *, measured: bool = False) 
     overlap = np.abs(np.einsum("sqa,tqa->stq", settings, settings)).min(axis=2)
     if not measured:
         settings = settings[~np.tril(overlap > 1 - 1e-6, -1).any(axis=1)]
-    solution = program.solve(settings, accuracy)
+    solution = program.solve(settings, accuracy, start)
     if solution.loss > -LEAST_MARGIN:
         return None
     spread = np.ptp(solution.scores, axis=1)
@@ -176,6 +192,6 @@ def _scheme_draft(program: Program, settings: Array, *, measured: bool = False) 
         ]
         flat = scores.ravel()
         scores = (flat - others @ np.linalg.lstsq(others, flat)[0]).reshape(scores.shape)
-    wrapped = tuple(map(space.score, scores))
+    wrapped = tuple(space.score(row) for row in scores)
     planned = None if solution.shares is None else np.maximum(solution.shares, 1e-6)
     return Draft(scheme=Scheme(solution.settings, wrapped, solution.offset, planned))

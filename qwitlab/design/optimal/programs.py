@@ -13,12 +13,16 @@ from scipy import sparse
 
 from qwitlab.bounds.conic import solve
 from qwitlab.design.optimal.space import Space
+from qwitlab.design.optimal.spin_space import SpinSpace
 from qwitlab.model.order import Array
 
 _SCORE_PENALTY = 2e-5
 """Nearly parallel settings can trade huge, cancelling scores for a sliver of tolerance. That
 would cost untold shots, so the scores' variance is charged a little."""
+_LEAST_WEIGHT = 1 / 64
+"""In that variance, for outcomes that white noise hardly ever gives but a device often does."""
 _MAX_ITERATIONS = 4000
+_MAX_FINAL_ITERATIONS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +59,15 @@ class Program:
         fewest_shots: Maximise the evidence per shot, instead of the tolerance.
         allowed: Which coordinates may be non-zero; by default, all.
         shares: The settings' shares of the shots, if they are already fixed.
+        floor: The target's coordinates, and the white noise that it must survive.
     """
 
-    space: Space
+    space: Space | SpinSpace
     state: Array
     fewest_shots: bool
     allowed: Array | None = None
     shares: Array | None = None
+    floor: tuple[Array, float] | None = None
 
     def solve(self, settings: Array, accuracy: float, start: Solution | None = None) -> Solution:
         """Return the best scores for these settings."""
@@ -74,17 +80,16 @@ class Program:
         self, settings: Array, projectors: Array, accuracy: float, warm: dict[str, Array]
     ) -> Solution:
         """Minimise ⟨W⟩ over valid witnesses that are 1 on white noise."""
-        m, white = self.space.dimension, projectors[:, 0]
+        space, white = self.space, projectors @ self.space.white
         # Scores are solved for in units that give each a like pull on W.
-        unit = white**-0.5
-        link = sparse.csr_array(projectors.T * unit * (np.arange(m) > 0)[:, None])
+        unit = np.maximum(white, _LEAST_WEIGHT) ** -0.5
+        link = sparse.csr_array((projectors.T - np.outer(space.identity, white)) * unit)
         penalty = np.full(len(white), 2 * _SCORE_PENALTY * len(settings))
         solution = self._run(-link, [], self.state, np.zeros(len(white)), penalty, accuracy, warm)
         scores = solution["x"][-len(white) :] * unit
-        by_setting, dual = scores.reshape(len(settings), -1), solution["y"][:m].copy()
-        dual[0] = 0
+        by_setting = scores.reshape(len(settings), -1)
         offset, start = 1 - float(white @ scores), _vectors(solution)
-        slope = [(by_setting, -dual)]
+        slope = [(by_setting, -solution["y"][: space.dimension])]
         return Solution(solution["info"]["pobj"], settings, by_setting, offset, None, slope, start)
 
     def _growth(
@@ -116,6 +121,18 @@ class Program:
         loss, start = solution["info"]["pobj"], _vectors(solution)
         return Solution(loss, settings, -capital, 1.0, np.maximum(shares, 0), slope, start)
 
+    def _detected(self, accuracy: float) -> sparse.csr_array:
+        """Return the states on which ⟨W⟩ may not be positive, as rows.
+
+        The best directions often only just reach the floor, and past it nothing is detected. So a
+        rough solve aims higher than an accurate one, which in turn leaves room for the proof.
+        """
+        if self.floor is None:
+            return sparse.csr_array((0, self.space.dimension))
+        ideal, least = self.floor
+        noise = least + 0.001 + min(accuracy**0.5 / 2, 0.01)
+        return sparse.csr_array([(1 - noise) * ideal + noise * self.space.white])
+
     def _run(
         self,
         link: sparse.csr_array,
@@ -132,16 +149,19 @@ class Program:
         pick = sparse.eye_array(m, width, format="csr")
         banned = pick[np.flatnonzero(~self.allowed) if self.allowed is not None else []]
         total, cones = shares_and_cones or [sparse.csr_array((0, len(cost)))] * 2
+        detected = self._detected(accuracy)
         blocks = [
             [pick, link],
             [None, total],
             [banned, None],
+            [detected @ pick, None],
             [-space.constraints, None],
             [None, -cones],
         ]
         matrix = sparse.block_array(blocks, format="csc")
         limits = np.zeros(matrix.shape[0])
-        limits[0] = limits[m : m + total.shape[0]] = 1
+        limits[:m], limits[m : m + total.shape[0]] = space.identity, 1
+        equalities = m + total.shape[0] + banned.shape[0]
         solver = scs.SCS(
             {
                 "A": matrix,
@@ -149,8 +169,8 @@ class Program:
                 "c": np.concatenate([cost_of_w, np.zeros(width - m), cost]),
                 "P": sparse.diags_array(np.concatenate([np.zeros(width), penalty]), format="csc"),
             },
-            {"z": m + total.shape[0] + banned.shape[0], **space.cones, "ep": cones.shape[0] // 3},
-            max_iters=_MAX_ITERATIONS,
+            {"z": equalities, "l": detected.shape[0], **space.cones, "ep": cones.shape[0] // 3},
+            max_iters=_MAX_ITERATIONS if accuracy >= 1e-5 else _MAX_FINAL_ITERATIONS,
             eps_abs=accuracy,
             eps_rel=accuracy,
             verbose=False,

@@ -8,7 +8,7 @@ from qiskit.quantum_info import SparsePauliOp
 
 from qwitlab.bounds.check import check
 from qwitlab.bounds.prove import prove
-from qwitlab.catalog.witnesses import from_draft
+from qwitlab.design.finishing import finish
 from qwitlab.design.svm.classifier import Classifier
 from qwitlab.design.svm.data import TrainingData
 from qwitlab.model.errors import InputError
@@ -60,7 +60,14 @@ def certify_classifier(
         options = [option for option in options if option.tolerance > enough]
         position = len(options) // 2
     _, chosen, certificate, bounds = max(proofs, key=lambda proof: proof[0])
-    return _shifted(data, chosen, certificate, bounds)
+    draft = Draft(
+        terms=tuple(chosen.operator.to_list()),
+        claimed=bounds,
+        certificate=certificate,
+        source="A linear SVM, by the method of arXiv:2311.18162"
+        + (", retrained on the worst biseparable states" if chosen.rounds else ""),
+    )
+    return finish(draft, f"{data.target.name}_svm", data.target)
 
 
 def proven_tolerance(data: TrainingData, witness: Witness) -> float:
@@ -69,17 +76,3 @@ def proven_tolerance(data: TrainingData, witness: Witness) -> float:
     codes, weights = encode(labels), np.real(coefficients)
     ideal, white = float(weights @ data.target_features[codes]), float(weights[codes == 0].sum())
     return noise_tolerance(ideal, witness.bounds.biseparable, white)
-
-
-def _shifted(
-    data: TrainingData, classifier: Classifier, certificate: Certificate, bounds: Bounds
-) -> Witness:
-    (identity, bias), *others = classifier.operator.to_list()
-    draft = Draft(
-        terms=((identity, bias - bounds.biseparable), *others),
-        claimed=Bounds(0.0, bounds.separable - bounds.biseparable),
-        certificate=certificate,
-        source="A linear SVM, by the method of arXiv:2311.18162"
-        + (", retrained on the worst biseparable states" if classifier.rounds else ""),
-    )
-    return from_draft(draft, f"{data.target.name}_svm", data.target)

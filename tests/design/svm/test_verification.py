@@ -53,7 +53,7 @@ def test_memory_does_not_grow_with_the_states():
     [
         ("ghz20_mermin", {}, "20, and the limit is 7"),
         (SparsePauliOp(["XX", "ZZ"]), {}, "Give a target"),
-        ("w4_28", {"num_states": 1e3}, "num_states is 1000.0"),
+        ("w4_28", {"num_states": 2.5}, "num_states is 2.5"),
         ("w4_28", {"concentration": 0}, "concentration is 0"),
         ("w4_28", {"max_noise": 2}, "max_noise is 2"),
     ],
