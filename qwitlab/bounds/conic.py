@@ -64,6 +64,12 @@ class Packing:
         """Return the map from the source's vectors that puts entry ``entries[i, j]`` at (i, j)."""
         return self.pack(source._unpack[entries.ravel()])
 
+    def averaging(self, classes: Array) -> sparse.csr_array:
+        """Return the map that gives each flattened entry the mean of its class."""
+        weights = np.bincount(classes)[classes] ** -0.5
+        members = sparse.csr_array((weights, (np.arange(len(classes)), classes)))
+        return self.pack(members @ (members.T @ self._unpack))
+
     def embedding(self, isometry: Array, source: "Packing") -> sparse.csr_array:
         """Return the map from the source's vectors that turns M into V M Vᵀ, for a real V."""
         single = sparse.csr_array(isometry)

@@ -1,16 +1,26 @@
 """Find a certificate for any small witness."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from math import comb
 
 import numpy as np
+from scipy import sparse
 
 from qwitlab.bounds.check import bound_across, cut_bound, transpose_bound
 from qwitlab.bounds.conic import Packing
-from qwitlab.bounds.cuts import all_cuts, count_qubits, partial_transpose, real_if_possible
+from qwitlab.bounds.cuts import (
+    all_cuts,
+    complement,
+    count_qubits,
+    partial_transpose,
+    real_if_possible,
+    reorder,
+)
 from qwitlab.bounds.relaxation import best_factors, refine
 from qwitlab.bounds.search import lowest_biseparable_states, lowest_separable_state
 from qwitlab.bounds.sphere import triangulate
-from qwitlab.model.order import Array, Part
+from qwitlab.model.order import Array, Part, all_outcomes, outcome_index
 from qwitlab.model.progress import track
 from qwitlab.model.witness import Certificate, CutCertificate, TransposeCertificate
 
@@ -48,24 +58,58 @@ def prove(matrix: Array) -> Certificate:
     if lowest < goal + 5e-5 * scale:
         # The biseparable bound holds for separable states too, and is already tight for them.
         return Certificate(cuts, TransposeCertificate({}))
-    every_cut = all_cuts(count_qubits(matrix))
-    return Certificate(cuts, _solve(matrix, every_cut, lowest - 1e-5 * scale, 1e-5 * scale))
+    n, wanted = count_qubits(matrix), (lowest - 1e-5 * scale, 1e-5 * scale)
+    moved = (reorder(matrix, order) for order in ([1, 0, *range(2, n)], [*range(1, n), 0]))
+    if all(np.abs(other - matrix).max() <= 1e-12 * scale for other in moved):
+        return Certificate(cuts, _solve_symmetric(matrix, *wanted))
+    return Certificate(cuts, _solve(matrix, all_cuts(n), *wanted))
 
 
 def _solve(
     matrix: Array, parts: Sequence[Part], goal: float, real_gain: float
 ) -> TransposeCertificate:
     packing = Packing(np.zeros(len(matrix)), np.iscomplexobj(matrix))
-    entries = np.arange(matrix.size).reshape(matrix.shape)
+    transposes = {part: (_transposition(packing, part), packing) for part in parts}
+    return _best(matrix, refine(matrix, packing, transposes, step=_STEP), goal, real_gain, parts)
+
+
+def _solve_symmetric(matrix: Array, goal: float, real_gain: float) -> TransposeCertificate:
+    """Solve for one part of each size, over states averaged over the qubits' orders."""
+    n, packing = count_qubits(matrix), Packing(np.zeros(len(matrix)), np.iscomplexobj(matrix))
+    # Reordering the qubits keeps the ones in an entry's row, in its column, and in both.
+    row, column = np.indices(matrix.shape).reshape(2, -1)
+    ones = np.bitwise_count([row, column, row & column])
+    average = packing.averaging(np.unique(ones, axis=1, return_inverse=True)[1].ravel())
     transposes = {
-        part: (packing.rearrangement(partial_transpose(entries, part), packing), packing)
-        for part in parts
+        size: (_transposition(packing, tuple(range(size))) @ average, packing)
+        for size in range(1, n // 2 + 1)
     }
-    factors = best_factors(
-        refine(matrix, packing, transposes, step=_STEP),
-        lambda factors: transpose_bound(matrix, TransposeCertificate(factors)),
-        goal,
-        real_gain,
-        "Proving the separable bound" if len(parts) > 1 else None,
+    rows = {
+        part: outcome_index(all_outcomes(n)[:, part + complement(part, n)])
+        for size in transposes
+        for part in combinations(range(n), size)
+    }
+    rounds = (
+        ({p: found[len(p)][rows[p]] / comb(n, len(p)) ** 0.5 for p in rows}, converged)
+        for found, converged in refine(matrix, packing, transposes, step=2 * _STEP)
     )
-    return TransposeCertificate(factors)
+    return _best(matrix, rounds, goal, real_gain, list(rows))
+
+
+def _transposition(packing: Packing, part: Part) -> sparse.csr_array:
+    entries = np.arange(packing.size**2).reshape(packing.size, -1)
+    return packing.rearrangement(partial_transpose(entries, part), packing)
+
+
+def _best(
+    matrix: Array,
+    rounds: Iterator[tuple[dict[Part, Array], bool]],
+    goal: float,
+    real_gain: float,
+    parts: Sequence[Part],
+) -> TransposeCertificate:
+    def bound_of(factors: dict[Part, Array]) -> float:
+        return transpose_bound(matrix, TransposeCertificate(factors))
+
+    description = "Proving the separable bound" if len(parts) > 1 else None
+    return TransposeCertificate(best_factors(rounds, bound_of, goal, real_gain, description))

@@ -102,4 +102,5 @@ def factorise(packed: Array, packing: Packing) -> Array:
         values[sector], vectors[cell] = np.linalg.eigh(matrix[cell])
     kept = values > 1e-9 * np.abs(values).max()
     factor = vectors[:, kept] * np.sqrt(values[kept])
-    return factor.astype(np.complex64 if packing.is_complex else np.float32)
+    # Row by row, as in a file, so that the check rounds alike before and after saving.
+    return factor.astype(np.complex64 if packing.is_complex else np.float32, order="C")

@@ -95,7 +95,8 @@ def design_witness(
     if label_order is not None and for_counts is None:
         raise InputError("--label-order is for --for-counts. Leave it out, or name the counts.")
     measured = None if for_counts is None else measured_axes(for_counts, state, label_order)
-    if measured and terms is None and settings is None and needs_family(state, measured[0]):
+    unbudgeted = terms is None and settings is None and min_tolerance is None
+    if measured and unbudgeted and needs_family(state, measured[0]):
         witness = best_family(state, *measured)
     elif method == "fidelity":
         witness = qwitlab.design.design_fidelity(state)

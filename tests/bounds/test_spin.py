@@ -79,7 +79,8 @@ def test_blocks_agree_with_the_dense_audit(n, seed):
     bounds, dense = check_spin(witness, prove_spin(witness)), check(matrix, prove(matrix))
     across_cut, product = dense_search(matrix)
     assert across_cut - 1e-4 < bounds.biseparable <= across_cut
-    assert dense.separable - 1e-3 < bounds.separable <= product
+    assert bounds.separable == pytest.approx(dense.separable, abs=1e-3)
+    assert max(bounds.separable, dense.separable) <= product
 
     states = [*lowest_spin_states(witness, rng), lowest_spin_product(witness, rng)]
     assert (states[0].value, states[-1].value) == pytest.approx((across_cut, product), abs=1e-4)

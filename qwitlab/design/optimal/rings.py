@@ -16,7 +16,8 @@ from qwitlab.model.progress import track
 from qwitlab.model.scheme import Scheme
 from qwitlab.schemes.collective import collective_scheme, direction
 
-_ANGLES = np.linspace(0, np.pi / 2, 29)[2:]
+_STEPS = {True: 28, False: 12}
+"""From the pole to the equator, by whether the goal is fewest shots, whose peaks are narrower."""
 _REFINING_STEPS = 6
 _RIVAL = 0.8
 """The second-best peak is refined too, if the scan puts it at this share of the best."""
@@ -30,13 +31,17 @@ def best_ring(program_for: Callable[[int], Program], size: int) -> tuple[Program
         size: The number of settings besides Z.
     """
     program = program_for(size)
-    scan = [_solve(program, angle, 1e-4) for angle in track(_ANGLES, "Scanning the ring's angle")]
+    step = np.pi / 2 / _STEPS[program.fewest_shots]
+    angles = step * np.arange(2, _STEPS[program.fewest_shots] + 1)
+    scan = [_solve(program, angle, 1e-4) for angle in track(angles, "Scanning the ring's angle")]
     losses = np.array([solution.loss for solution in scan])
     padded = np.pad(losses, 1, constant_values=np.inf)
     peaks = np.flatnonzero((losses <= padded[:-2]) & (losses <= padded[2:]))
     best, *others = peaks[np.argsort(losses[peaks])[:2]]
     finalists = [best, *(peak for peak in others if losses[peak] < _RIVAL * losses[best])]
-    found = [(program, size, _refine(program, _ANGLES[peak], scan[peak])) for peak in finalists]
+    found = [
+        (program, size, _refine(program, angles[peak], step, scan[peak])) for peak in finalists
+    ]
     # On the equator opposite directions are one setting, so the same number gives twice the order.
     doubled = program_for(2 * size)
     found.append((doubled, 2 * size, _solve(doubled, np.pi / 2, 1e-5)))
@@ -66,8 +71,8 @@ def _solve(
     return program.solve(np.repeat(directions, program.space.num_qubits, axis=1), accuracy, start)
 
 
-def _refine(program: Program, angle: float, start: Solution) -> Solution:
-    step, seen = _ANGLES[1] - _ANGLES[0], [start]
+def _refine(program: Program, angle: float, step: float, start: Solution) -> Solution:
+    seen = [start]
     progress = iter(track(range(_REFINING_STEPS), "Refining the ring's angle"))
 
     def loss(angle: float) -> float:
