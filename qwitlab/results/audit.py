@@ -115,7 +115,7 @@ class Audit(Summary):
         )
         lines = [
             f"Witness {witness.name}: {witness.num_qubits} qubits, {terms}"
-            f"{self.num_settings} settings{fewest}",
+            f"{self.num_settings} setting{'s' * (self.num_settings > 1)}{fewest}",
             *([witness.source] if witness.source else []),
             "",
             columns([["Lowest ⟨W⟩", "proven", "attained"], *table]),

@@ -88,7 +88,7 @@ def design_goal(
     """
     n, name = state.num_qubits, parse_state_name(state.name) if state.named else None
     if large := name is not None and name.family in ("w", "dicke") and n > MAX_PROVEN_QUBITS:
-        remedy = f"{name}_fidelity has a closed-form bound."
+        remedy = "Choose a smaller one, or a GHZ or cluster state, which needs no design."
         require_at_most(n, MAX_SYMMETRIC_QUBITS, "qubits in a Dicke state to design for", remedy)
     ideal = (
         dicke_means(n, name.ones) if name and large else pauli_vector(load_target(state).projector)
