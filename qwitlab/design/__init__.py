@@ -4,18 +4,6 @@
 textbook witness, and :mod:`qwitlab.design.svm` holds the machine-learning pipeline.
 """
 
-from typing import Any
+import lazy_loader
 
-from qwitlab.design.fidelity import design_fidelity
-from qwitlab.design.optimal.designer import design_optimal
-
-__all__ = ["design_fidelity", "design_optimal", "design_svm"]
-
-
-def __getattr__(name: str) -> Any:
-    # scikit-learn takes longer to import than most optimal designs take to solve.
-    if name not in ("svm", "design_svm"):
-        raise AttributeError(f"module 'qwitlab.design' has no attribute {name!r}")
-    import qwitlab.design.svm as svm
-
-    return svm if name == "svm" else svm.design_svm
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,37 @@
+from . import design as design
+from . import tensornet as tensornet
+from .catalog.states import load_state as load_state
+from .catalog.witnesses import load_witness as load_witness
+from .catalog.witnesses import save_witness as save_witness
+from .model.errors import InputError as InputError
+from .model.errors import QwitlabError as QwitlabError
+from .model.estimate import Verdict as Verdict
+from .model.witness import Witness as Witness
+from .reporting.result import Report as Report
+from .results.audit import Audit as Audit
+from .results.design import Design as Design
+from .results.measurement import Measurement as Measurement
+from .results.scan import Scan as Scan
+from .results.shot_plan import ShotPlan as ShotPlan
+from .results.status import RunStatus as RunStatus
+from .results.submission import Submission as Submission
+from .results.sweep import Sweep as Sweep
+from .results.verification import Verification as Verification
+from .workflows.auditing import audit as audit
+from .workflows.collecting import cancel as cancel
+from .workflows.collecting import collect as collect
+from .workflows.collecting import status as status
+from .workflows.designing import design_witness as design_witness
+from .workflows.exporting import export as export
+from .workflows.importing import analyse as analyse
+from .workflows.listing import catalogue as catalogue
+from .workflows.measuring import measure as measure
+from .workflows.reporting import report as report
+from .workflows.scanning import scan as scan
+from .workflows.shot_planning import plan as plan
+from .workflows.submitting import resume as resume
+from .workflows.submitting import submit as submit
+from .workflows.sweeping import sweep as sweep
+from .workflows.verifying import verify as verify
+
+__version__: str
