@@ -28,28 +28,18 @@ def collective_directions(scheme: Scheme) -> Array | None:
     return scheme.settings[:, 0] if by_ones and shared else None
 
 
-def dicke_distribution(
-    num_qubits: int, ones: int, directions: Array, *, local_noise: float = 0.0
-) -> Array:
+def dicke_distribution(num_qubits: int, ones: int, directions: Array) -> Array:
     """Return the chances of reading 0 to n ones from a Dicke state, at any size.
 
     Args:
         num_qubits: Its size.
         ones: Its excitations; 1 for a W state.
         directions: Shape (..., 3). Every qubit is read along the same one.
-        local_noise: The chance, for each qubit by itself, that it is fully depolarised.
 
     >>> dicke_distribution(3, 1, direction(np.pi / 2, 0)).round(3).tolist()
     [0.375, 0.125, 0.125, 0.375]
     """
-    chances = np.abs(dicke_states_along(directions, num_qubits)[..., ones, :]) ** 2
-    if not local_noise:
-        return chances
-    # Along any direction, such a qubit reads wrongly half of the time.
-    wrong = [np.ones(1)]
-    for _ in range(num_qubits):
-        wrong.append(np.convolve(wrong[-1], [1 - local_noise / 2, local_noise / 2]))
-    return chances @ [np.convolve(wrong[-1 - x], wrong[x][::-1]) for x in range(num_qubits + 1)]
+    return np.abs(dicke_states_along(directions, num_qubits)[..., ones, :]) ** 2
 
 
 def krawtchouk(num_qubits: int, order: int, ones: int) -> int:

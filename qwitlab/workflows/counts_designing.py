@@ -10,8 +10,8 @@ from qwitlab.model.errors import InputError
 from qwitlab.model.limits import MAX_PROVEN_QUBITS, MAX_SETTINGS, require_at_most
 from qwitlab.model.order import Array
 from qwitlab.model.witness import State, Witness
+from qwitlab.schemes.axes import is_collective, is_pauli, merge_axes
 from qwitlab.schemes.express.expression import express, require_fixed_settings
-from qwitlab.schemes.express_axes import is_collective, is_pauli, merge_axes
 from qwitlab.schemes.rows import MIN_SHOTS_PER_SETTING
 from qwitlab.tuning.ideal import ideal_performance
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 import qwitlab
 from qwitlab.backends.resolve import load_backend
@@ -80,7 +81,10 @@ def test_noise_past_the_density_limit_is_local(backend, local):
     space, tilted = SpinSpace(12), direction(0.6, 1)
     chances = space.projectors(np.array([tilted] * 12)) @ space.state(goal.predicted)
     assert noise > 1e-3
-    assert chances == pytest.approx(dicke_distribution(12, 1, tilted, local_noise=noise))
+    # Along any direction, a depolarised qubit reads wrongly half of the time.
+    wrong = [binom.pmf(range(size + 1), size, noise / 2) for size in range(13)]
+    misread = [np.convolve(wrong[12 - ones], wrong[ones][::-1]) for ones in range(13)]
+    assert chances == pytest.approx(dicke_distribution(12, 1, tilted) @ misread)
 
 
 @pytest.mark.parametrize("name", ["w8", "w10", "w12", "w16"])

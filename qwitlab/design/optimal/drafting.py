@@ -16,8 +16,8 @@ from qwitlab.model.limits import MAX_PROVEN_QUBITS, require_at_most
 from qwitlab.model.order import Array, label_to_setting, setting_label
 from qwitlab.model.scheme import Scheme
 from qwitlab.model.witness import Draft
+from qwitlab.schemes.axes import is_collective, is_pauli
 from qwitlab.schemes.cover import fewest_settings
-from qwitlab.schemes.express_axes import is_collective, is_pauli
 from qwitlab.schemes.terms import decode, encode, measured_terms
 
 MAX_GENERAL_QUBITS = 5

@@ -4,7 +4,6 @@ from numbers import Real
 
 import numpy as np
 
-from qwitlab.design.options import checked_share as checked_share
 from qwitlab.model.errors import InputError
 from qwitlab.model.options import checked_count as checked_count
 

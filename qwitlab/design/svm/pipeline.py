@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from qwitlab.catalog.states import StateLike
+from qwitlab.design.options import checked_share
 from qwitlab.design.svm.classifier import Classifier, cut_off, train_svm
 from qwitlab.design.svm.data import TrainingData, training_data
 from qwitlab.design.svm.elimination import checked_goal, eliminate_features
 from qwitlab.design.svm.optimiser import optimise_mixed_state, require_tensorflow
-from qwitlab.design.svm.options import checked_share
 from qwitlab.design.svm.proof import certify_classifier, proven_tolerance
 from qwitlab.design.svm.retraining import retrain_svm
 from qwitlab.model.errors import InputError

@@ -7,9 +7,11 @@ import numpy as np
 from qwitlab.bounds.cuts import all_cuts, complement, reorder
 from qwitlab.catalog.states import StateLike
 from qwitlab.catalog.witnesses import WitnessLike, load_witness
-from qwitlab.design.svm.options import checked_count, checked_positive, checked_share, generator
+from qwitlab.design.options import checked_share
+from qwitlab.design.svm.options import checked_positive, generator
 from qwitlab.model.errors import InputError
 from qwitlab.model.limits import MAX_PROVEN_QUBITS, require_at_most
+from qwitlab.model.options import checked_count
 from qwitlab.model.order import Array
 from qwitlab.model.progress import track
 from qwitlab.schemes.forecast import state_vector

@@ -10,12 +10,12 @@ from qwitlab.model.limits import MAX_EXPANDED_QUBITS, MAX_SETTINGS, require_at_m
 from qwitlab.model.order import Array
 from qwitlab.model.scheme import Scheme
 from qwitlab.model.witness import Witness
+from qwitlab.schemes.axes import compare, is_collective, is_pauli, merge_axes
 from qwitlab.schemes.express.fit import ROUNDED, Fit, match
 from qwitlab.schemes.express.missing import missing_settings
 from qwitlab.schemes.express.parity import ParityWitness, is_scan
 from qwitlab.schemes.express.symmetric import fit_symmetric
 from qwitlab.schemes.express.terms import fit_terms
-from qwitlab.schemes.express_axes import compare, is_collective, is_pauli, merge_axes
 from qwitlab.schemes.pauli import scheme_of, scheme_operator
 from qwitlab.schemes.rows import MIN_SHOTS_PER_SETTING
 

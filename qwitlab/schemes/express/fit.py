@@ -6,7 +6,7 @@ import numpy as np
 
 from qwitlab.model.order import Array
 from qwitlab.model.scheme import Scheme
-from qwitlab.schemes.express_axes import compare
+from qwitlab.schemes.axes import compare
 
 ROUNDED = 5e-3
 """The residual, as a share of the witness's size, that rounded directions may leave."""

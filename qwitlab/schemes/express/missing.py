@@ -7,11 +7,11 @@ import numpy as np
 
 from qwitlab.model.order import Array, label_to_setting, polar_angles, setting_label
 from qwitlab.model.witness import Witness
+from qwitlab.schemes.axes import is_collective, is_pauli
 from qwitlab.schemes.cover import fewest_settings
 from qwitlab.schemes.express.fit import ROUNDED, match
 from qwitlab.schemes.express.parity import ParityWitness
 from qwitlab.schemes.express.terms import fit_terms
-from qwitlab.schemes.express_axes import is_collective, is_pauli
 from qwitlab.schemes.pauli import scheme_of
 from qwitlab.schemes.terms import encode, measured_terms
 

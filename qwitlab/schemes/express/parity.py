@@ -16,8 +16,8 @@ import numpy as np
 
 from qwitlab.model.order import Array, polar_angles
 from qwitlab.model.scheme import OnesScore, Scheme
+from qwitlab.schemes.axes import is_collective
 from qwitlab.schemes.express.fit import Fit, least_squares
-from qwitlab.schemes.express_axes import is_collective
 
 _MAX_SYSTEM = 2**22
 """Frequencies times settings. Past this, only the settings with one angle for all qubits count."""

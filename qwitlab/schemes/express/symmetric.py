@@ -7,9 +7,9 @@ import numpy as np
 
 from qwitlab.model.order import Array
 from qwitlab.model.scheme import OnesScore, Scheme
+from qwitlab.schemes.axes import is_collective
 from qwitlab.schemes.collective import fit_collective, krawtchouk
 from qwitlab.schemes.express.fit import Fit
-from qwitlab.schemes.express_axes import is_collective
 
 MAX_REFITTED_QUBITS = 16
 """Beyond this, rounding in the high orders outweighs the witness."""

@@ -6,8 +6,8 @@ from qiskit.quantum_info import SparsePauliOp
 from qwitlab.model.limits import require_at_most
 from qwitlab.model.order import Array, all_outcomes, setting_label
 from qwitlab.model.scheme import OutcomeScore, Scheme
+from qwitlab.schemes.axes import is_pauli
 from qwitlab.schemes.express.fit import Fit, least_squares
-from qwitlab.schemes.express_axes import is_pauli
 from qwitlab.schemes.pauli import pauli_scheme, walsh
 from qwitlab.schemes.terms import decode, encode, measured_terms
 
