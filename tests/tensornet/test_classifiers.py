@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from sklearn.model_selection import train_test_split
 
 from qwitlab import InputError, QwitlabError
 from qwitlab.tensornet import NearestNeighbourClassifier, SnakeClassifier, load_classifier
+
+from dense import ROOT
 
 DIGITS = load_digits()
 TRAIN, TEST, TRAIN_LABELS, TEST_LABELS = train_test_split(
@@ -127,3 +130,10 @@ def test_damaged_and_missing_files_are_refused(small, write):
             load_classifier(write("bad.npz", content))
     with pytest.raises(InputError, match="cannot read"):
         load_classifier("missing.npz")
+
+
+def test_the_manuals_example_learns(tf):
+    # Its block is marked `py`, so that the docs' own test does not need TensorFlow.
+    page = (ROOT / "docs" / "tensor-networks.md").read_text(encoding="utf-8")
+    exec(re.search(r"```py\n(.*?)```", page, re.DOTALL)[1], names := {})
+    assert names["accuracy"] > 0.85
