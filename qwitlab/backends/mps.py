@@ -24,8 +24,11 @@ def ideal_tensors(preparation: QuantumCircuit) -> list[Array]:
     generators = SparsePauliOp(Clifford(preparation).to_labels(mode="S"))
     circuit.save_matrix_product_state(label="state")
     circuit.save_expectation_value(generators, circuit.qubits, label="check")
+    # The bond caps the memory. Aer's own estimate ignores that, and would refuse a wide tree.
     aer = AerSimulator(
-        method="matrix_product_state", matrix_product_state_max_bond_dimension=_MAX_BOND
+        method="matrix_product_state",
+        matrix_product_state_max_bond_dimension=_MAX_BOND,
+        max_memory_mb=-1,
     )
     data = aer.run(circuit, shots=1).result().data()
     if data["check"] < circuit.num_qubits - 1e-6:

@@ -40,7 +40,10 @@ def lay_out(circuit: QuantumCircuit, target: Target) -> tuple[QuantumCircuit, li
     """
     n = circuit.num_qubits
     if n > (target.num_qubits or n):
-        raise InputError(f"the state has {n} qubits and the backend only {target.num_qubits}.")
+        raise InputError(
+            f"the state has {n} qubits and the backend only {target.num_qubits}. Use a smaller "
+            "state or another backend."
+        )
     if target.build_coupling_map() is None:
         return circuit, list(range(n)), list(range(n))
     costs = _cost_target(target)

@@ -14,6 +14,7 @@ import qwitlab
 from qwitlab.model.errors import InputError, QwitlabError
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_NO_MEMORY = "out of memory. Use fewer shots, states or workers, or allow more memory."
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
@@ -43,14 +44,20 @@ def printing(function: Callable[..., Any]) -> Callable[..., None]:
     @wraps(function)
     def run(as_json: bool, **options: Any) -> None:
         try:
-            result = function(**options)
-        except (QwitlabError, OSError) as error:
-            _echo(f"error: {error}", sys.stderr)
+            _print(function(**options), as_json)
+        except BrokenPipeError:
+            # The reader has left, as `head` does. Click ends quietly on this.
+            raise
+        except (QwitlabError, OSError, MemoryError) as error:
+            _echo(f"error: {_NO_MEMORY if isinstance(error, MemoryError) else error}", sys.stderr)
             sys.exit(2 if isinstance(error, InputError) else 1)
-        text = json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else str(result)
-        _echo(text, sys.stdout)
 
     return run
+
+
+def _print(result: Any, as_json: bool) -> None:
+    text = json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else str(result)
+    _echo(text, sys.stdout)
 
 
 def _echo(text: str, stream: Any) -> None:

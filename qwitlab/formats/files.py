@@ -92,7 +92,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
-        raise QwitlabError(f"cannot write {path}: {error.strerror}.") from error
+        raise unwritable(path, error.strerror) from error
 
 
 def write_folder(path: Path, files: Iterable[tuple[str, str]]) -> None:
@@ -109,7 +109,7 @@ def write_folder(path: Path, files: Iterable[tuple[str, str]]) -> None:
         for file in list(temporary.iterdir()):
             file.rename(path / file.name)
     except OSError as error:
-        raise QwitlabError(f"cannot write {path}: {error.strerror}.") from error
+        raise unwritable(path, error.strerror) from error
     finally:
         shutil.rmtree(temporary, ignore_errors=True)
 
@@ -120,6 +120,16 @@ def require_new(path: Path) -> None:
         raise InputError(f"{path} already exists, and nothing is overwritten. Choose another name.")
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: the folder {path.parent} does not exist.")
+    if not os.access(path.parent, os.W_OK):
+        raise unwritable(path, "its folder is read-only")
+
+
+def unwritable(path: Path, reason: str | None) -> QwitlabError:
+    """Build the error for a full disk or a read-only folder."""
+    return QwitlabError(
+        f"cannot write {path}: {reason}. Free some space or allow writing there, or name another "
+        "place with --out."
+    )
 
 
 def is_file_name(name: str | os.PathLike[str]) -> bool:

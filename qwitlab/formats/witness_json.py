@@ -12,6 +12,7 @@ from qwitlab.formats.files import read_json, require_version, well_formed
 from qwitlab.formats.qasm import dump_target, parse_qasm
 from qwitlab.formats.scheme_json import decode_scheme, encode_scheme
 from qwitlab.formats.witness_table import parse_coefficient
+from qwitlab.model.limits import MAX_LISTED_TERMS, MAX_SETTINGS, require_at_most
 from qwitlab.model.order import Array, Part
 from qwitlab.model.witness import (
     Bounds,
@@ -55,18 +56,20 @@ def read_witness_json(path: Path) -> Draft:
     content = read_json(path)
     with well_formed(path, "witness file"):
         if isinstance(content, list) or not {"terms", "scheme", "family", "format"} & set(content):
-            return Draft(terms=_decode_terms(content))
+            return Draft(terms=_decode_terms(content, path))
         if content.get("format", FORMAT) != FORMAT:
             raise ValueError(f"its format is {content['format']!r}, not {FORMAT!r}")
         require_version(path, content.get("version", VERSION), VERSION)
         if sum(key in content for key in ("terms", "scheme", "family")) != 1:
             raise ValueError("it must have exactly one of 'terms', 'scheme' and 'family'")
         bounds, certificate = content.get("bounds"), content.get("certificate")
+        settings = content.get("settings") or ()
+        require_at_most(len(settings), MAX_SETTINGS, f"settings in {path}", "Leave them out.")
         return Draft(
-            terms=_decode_terms(content.get("terms", {})),
+            terms=_decode_terms(content.get("terms", {}), path),
             scheme=decode_scheme(content["scheme"]) if "scheme" in content else None,
             family=str(content["family"]) if "family" in content else None,
-            pauli_settings=tuple(map(str, content.get("settings") or ())),
+            pauli_settings=tuple(map(str, settings)),
             claimed=Bounds(float(bounds["biseparable"]), float(bounds["separable"]))
             if bounds
             else None,
@@ -76,7 +79,8 @@ def read_witness_json(path: Path) -> Draft:
         )
 
 
-def _decode_terms(content: Any) -> tuple[tuple[str, complex], ...]:
+def _decode_terms(content: Any, path: Path) -> tuple[tuple[str, complex], ...]:
+    require_at_most(len(content), MAX_LISTED_TERMS, f"terms in {path}", "List each term once.")
     terms = []
     for label, value in content.items() if isinstance(content, dict) else content:
         try:

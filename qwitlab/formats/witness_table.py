@@ -6,16 +6,15 @@ from pathlib import Path
 from qiskit.quantum_info import SparsePauliOp
 
 from qwitlab.formats.table import read_table
+from qwitlab.model.limits import MAX_LISTED_TERMS
 from qwitlab.model.witness import Draft
 
-MAX_LINES = 200_000
-"""Seven qubits, the most that a table can be proven for, have 16,384 terms."""
 _COLUMNS = (("pauli", "feature", "term", "label", "operator"), ("coefficient", "coef", "weight"))
 
 
 def read_witness_table(path: Path) -> Draft:
     """Read a CSV file with the columns ``pauli`` and ``coefficient``."""
-    table = read_table(path, _COLUMNS, _is_label, max_lines=MAX_LINES)
+    table = read_table(path, _COLUMNS, _is_label, max_lines=MAX_LISTED_TERMS)
     terms = []
     for row, (label, number) in enumerate(zip(table.columns[0], table.decimals(1), strict=True)):
         if not _is_label(label):

@@ -25,6 +25,9 @@ MAX_SHOT_BITS = 5 * 10**8
 MAX_CONTROLS = 100_000
 MAX_POINTS = 1_000
 MAX_SETTINGS = 10_000
+MAX_LISTED_TERMS = 200_000
+"""In a witness file. Seven qubits, the most that terms can be proven for, have 16,384."""
+
 MAX_COEFFICIENT = 1e30
 MAX_FILE_BYTES = 256 * 2**20
 

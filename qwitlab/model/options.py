@@ -4,7 +4,7 @@ import secrets
 from numbers import Real
 
 from qwitlab.model.errors import InputError
-from qwitlab.model.limits import MAX_SHOTS, require_at_most
+from qwitlab.model.limits import MAX_DENSITY_QUBITS, MAX_SHOT_BITS, MAX_SHOTS, require_at_most
 
 
 def checked_count(count: int, name: str, least: int = 1) -> int:
@@ -15,9 +15,12 @@ def checked_count(count: int, name: str, least: int = 1) -> int:
     return int(count)
 
 
-def checked_shots(shots: int) -> int:
-    """Return a whole, positive number of shots within the limit."""
-    require_at_most(checked_count(shots, "shots"), MAX_SHOTS, "shots")
+def checked_shots(shots: int, num_qubits: int = 0) -> int:
+    """Return a whole, positive number of shots, within the limit for this many qubits."""
+    most, what = MAX_SHOTS, "shots"
+    if num_qubits > MAX_DENSITY_QUBITS:
+        most, what = MAX_SHOT_BITS // num_qubits, f"shots for {num_qubits} qubits"
+    require_at_most(checked_count(shots, "shots"), most, what, "Lower --shots.")
     return int(shots)
 
 

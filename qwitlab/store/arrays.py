@@ -3,12 +3,26 @@
 import hashlib
 import io
 import zipfile
+import zlib
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 
 from qwitlab.model.errors import InputError
 from qwitlab.model.order import Array
+from qwitlab.model.shots import Columns
+
+_UNREADABLE = (
+    OSError,
+    ValueError,
+    EOFError,
+    TypeError,
+    RuntimeError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+"""One changed bit can make an archive seem encrypted, or compressed in an unknown way."""
 
 
 def pack(columns: dict[str, Array], owner: str) -> bytes:
@@ -19,18 +33,19 @@ def pack(columns: dict[str, Array], owner: str) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(path: Path, owner: str) -> dict[str, Array]:
-    """Invert :func:`pack`.
+def unpack(path: Path, owner: str, table: type[Columns], *extra: str) -> dict[str, Array]:
+    """Invert :func:`pack`, for a file with a table's columns and some extra ones.
 
     Raises:
-        InputError: If the file is damaged, or has another owner.
+        InputError: If the file is damaged, or has another owner or other columns.
     """
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             columns = dict(archive)
-    except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile) as error:
+    except _UNREADABLE as error:
         raise changed(str(path)) from error
-    if str(columns.pop("sha256", "")) != _checksum(columns, owner):
+    intact = str(columns.pop("sha256", "")) == _checksum(columns, owner)
+    if not intact or set(columns) != {*(field.name for field in fields(table)), *extra}:
         raise changed(str(path))
     return {name: c.astype(np.int64) if c.dtype.kind == "u" else c for name, c in columns.items()}
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import secrets
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,7 +18,13 @@ from qiskit.circuit.library import get_standard_gate_name_mapping
 
 from qwitlab.catalog.witnesses import from_draft
 from qwitlab.circuits.placement import Placement
-from qwitlab.formats.files import read_json, require_version, well_formed, write_atomically
+from qwitlab.formats.files import (
+    read_json,
+    require_version,
+    unwritable,
+    well_formed,
+    write_atomically,
+)
 from qwitlab.formats.witness_json import dump_witness, read_witness_json
 from qwitlab.model.errors import InputError, QwitlabError
 from qwitlab.model.plan import Plan
@@ -67,7 +74,7 @@ class RunFolder:
     def read_rows(self, batch: int) -> Rows | None:
         """Return a batch's rows, if it has begun."""
         path = self._rows_path(batch)
-        return Rows(**unpack(path, f"{self.digest}/{batch}")) if path.exists() else None
+        return Rows(**unpack(path, f"{self.digest}/{batch}", Rows)) if path.exists() else None
 
     def has_jobs(self, batch: int) -> bool:
         """Tell whether any of a batch's counts are saved."""
@@ -76,10 +83,15 @@ class RunFolder:
     def read_batch(self, batch: int) -> tuple[Rows | None, list[Job]]:
         """Return a batch's rows, if it has begun, and its finished jobs."""
         if (rows := self.read_rows(batch)) is None:
+            if self.has_jobs(batch):
+                raise InputError(
+                    f"{self._rows_path(batch)} is missing, and its counts mean nothing without "
+                    "it. Restore it."
+                )
             return None, []
         jobs = []
         for path in self._job_paths(batch):
-            columns = unpack(path, f"{self.digest}/{batch}")
+            columns = unpack(path, f"{self.digest}/{batch}", Counts, "job")
             name = str(columns.pop("job"))
             jobs.append(Job(Counts(**columns), name or None))
         if np.any(shots_taken(rows, jobs) > rows.shots):
@@ -151,12 +163,8 @@ def writing(
         content["circuits_sha256"] = _digest(programs)
         if unfinished_seed(path) is None:
             content["sha256"] = _digest(content, [json.loads(text) for text in witnesses])
-            for name in ("circuits", "witnesses", "rows", "counts"):
-                (path / name).mkdir()
             files = programs | {f"witnesses/{k}.json": text for k, text in enumerate(witnesses)}
-            # The plan goes last: a folder without one is not a run.
-            for name, text in (files | {"plan.json": json.dumps(content)}).items():
-                write_atomically(path / name, text)
+            _begin(path, files | {"plan.json": json.dumps(content)})
             yield RunFolder(path, content["sha256"]), plan
         else:
             folder, stored = read_run(path)
@@ -190,6 +198,22 @@ def read_run(path: Path) -> tuple[RunFolder, Plan]:
             raise changed(f"{plan_path}, or a file in {path / 'witnesses'},")
         drafts = zip(map(read_witness_json, files), names, strict=True)
         return RunFolder(path, digest), decode_plan(content, [from_draft(*d) for d in drafts])
+
+
+def _begin(path: Path, files: dict[str, str]) -> None:
+    """Fill an empty folder, the plan last. If that fails, empty it, so that it can be reused."""
+    subfolders = [path / name for name in ("circuits", "witnesses", "rows", "counts")]
+    try:
+        for subfolder in subfolders:
+            subfolder.mkdir()
+        for name, text in files.items():
+            write_atomically(path / name, text)
+    except OSError as error:
+        raise unwritable(path, error.strerror) from error
+    finally:
+        if not (path / "plan.json").exists():
+            for subfolder in subfolders:
+                shutil.rmtree(subfolder, ignore_errors=True)
 
 
 def _load_circuit(text: str) -> QuantumCircuit:

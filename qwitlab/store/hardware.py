@@ -27,7 +27,7 @@ def add_schedule(folder: RunFolder, schedule: Schedule) -> None:
 def read_schedule(folder: RunFolder) -> Schedule | None:
     """Return the schedule, if the run got as far as saving it."""
     path = folder.path / "schedule.npz"
-    return Schedule(**unpack(path, folder.digest)) if path.exists() else None
+    return Schedule(**unpack(path, folder.digest, Schedule)) if path.exists() else None
 
 
 def write_jobs(folder: RunFolder, jobs: Sequence[JobRecord]) -> None:

@@ -28,9 +28,9 @@ def chance_to_certify(procedure: Procedure, probabilities: Array, alpha: float) 
     rng, growth = np.random.default_rng(0), np.zeros((_REPEATS, len(stakes)))
     for setting, chances in enumerate(np.split(probabilities, ends)):
         scores, position = np.unique(scheme.scores[setting].values, return_inverse=True)
-        counts = rng.multinomial(
-            sizes[setting], np.bincount(position, chances) / chances.sum(), _REPEATS
-        )
+        # Dividing by this array's own sum keeps a certain score's chance from rounding above 1.
+        merged = np.bincount(position, chances)
+        counts = rng.multinomial(sizes[setting], merged / merged.sum(), _REPEATS)
         values = unbiased(scheme, strategy.centres, shares, scores, np.array([setting]))
         growth += counts @ log_factors(values, high, procedure.witness.bounds.biseparable, stakes).T
     return float(np.mean(mix(growth) >= -np.log(alpha)))

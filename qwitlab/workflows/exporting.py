@@ -21,6 +21,7 @@ from qwitlab.model.order import Array, all_outcomes
 from qwitlab.model.witness import State, Witness
 from qwitlab.results.design import CircuitExport, Export
 from qwitlab.schemes.express.expression import require_fixed_settings
+from qwitlab.schemes.pauli import scheme_of, scheme_operator
 from qwitlab.schemes.rows import require_enough
 from qwitlab.tuning.procedure import Tuner
 from qwitlab.workflows.measuring import state_to_prepare
@@ -73,15 +74,13 @@ def export(
     written = Export(proven.name, format, path, round(proven.bounds.biseparable - 5e-13, 12))
     if format in DUMPERS:
         return _export_circuits(written, proven, state_to_prepare(proven, state), total, symmetrise)
-    if proven.operator is None:
-        raise InputError(
-            f"{proven.name} has {proven.num_qubits} qubits, and the limit for writing out its "
-            f"terms or its matrix is {MAX_EXPANDED_QUBITS}."
-        )
+    what = f"qubits in {proven.name} to write out its terms or its matrix"
+    require_at_most(proven.num_qubits, MAX_EXPANDED_QUBITS, what, "Use --format qasm3.")
+    operator = scheme_operator(scheme_of(proven)) if proven.operator is None else proven.operator
     if format == "csv":
-        write_atomically(path, dump_witness_table(proven.operator))
+        write_atomically(path, dump_witness_table(operator))
     else:
-        np.save(buffer := io.BytesIO(), proven.operator.to_matrix())
+        np.save(buffer := io.BytesIO(), operator.to_matrix())
         write_atomically(path, buffer.getvalue())
     return written
 

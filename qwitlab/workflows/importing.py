@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from qwitlab.catalog.states import StateLike
 from qwitlab.catalog.families import implied_fidelity
+from qwitlab.catalog.states import StateLike
 from qwitlab.catalog.witnesses import WitnessLike, load_witness
 from qwitlab.formats.counts.dataset import Dataset, UnlabelledCountsError, read_counts
 from qwitlab.formats.counts.sources import CountsOptions
@@ -134,7 +134,9 @@ def _conclude(witness: Witness, data: Dataset, alpha: float) -> CountsAnalysis:
     strategy = imported_strategy(witness, scheme, expression.sizes)
     bounds = Bounds(witness.bounds.biseparable - residual, witness.bounds.separable - residual)
     evidence = Evidence(scheme, strategy, _scores(expression, data.tally))
-    estimate = evidence.estimate(bounds, alpha).withholding(_impossible(witness, residual, evidence))
+    estimate = evidence.estimate(bounds, alpha).withholding(
+        _impossible(witness, residual, evidence)
+    )
     low, high = estimate.interval
     estimate = replace(estimate, interval=(low - residual, high + residual))
     assumptions = [*[_SYMMETRISED] * (not _is_symmetrised(expression, data)), *_ASSUMPTIONS]

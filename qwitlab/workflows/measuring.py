@@ -9,10 +9,10 @@ from qwitlab.catalog.states import StateLike, load_state
 from qwitlab.catalog.witnesses import WitnessLike, candidates
 from qwitlab.model.defaults import ALPHA, BACKEND, MAX_QPU_SECONDS
 from qwitlab.model.errors import InputError
-from qwitlab.model.options import checked_count, checked_noise
+from qwitlab.model.options import checked_count, checked_noise, checked_shots
 from qwitlab.model.witness import State, Witness
 from qwitlab.results.measurement import Measurement
-from qwitlab.workflows.planning import Planner
+from qwitlab.workflows.planning import Planner, first_mitigable
 from qwitlab.workflows.requests import Request, RunOptions
 from qwitlab.workflows.running import run
 
@@ -89,13 +89,14 @@ def plan_measurement(
     white_noise, checks = checked_noise(white_noise), checked_count(checks, "checks", 0)
     if checks and (white_noise or mitigate):
         raise InputError("--checks cannot be combined with --white-noise or --mitigate. Drop one.")
-    first, *others = candidates(witness, target=target)
-    prepared = state_to_prepare(first, state)
-    planner = options.planner("measure", first.num_qubits)
+    witnesses = candidates(witness, target=target)
+    if mitigate:
+        witnesses = [first_mitigable(witnesses)]
+    prepared = state_to_prepare(witnesses[0], state)
+    shots = None if shots is None else checked_shots(shots, prepared.num_qubits)
+    planner = options.planner("measure", prepared.num_qubits)
     circuit = planner.add_state(prepared, checks)
-    proven = planner.cheapest(
-        [first] if mitigate else [first, *others], prepared, circuit, white_noise
-    )
+    proven = planner.cheapest(witnesses, prepared, circuit, white_noise)
     procedure = planner.add_procedure(proven, prepared, circuit, shots, white_noise)
     planner.add_batch(planner.trial(prepared, "target", procedure, circuit, white_noise))
     if mitigate:

@@ -17,12 +17,7 @@ from qwitlab.backends.pinning import pin
 from qwitlab.circuits.placement import Placement, place
 from qwitlab.model.defaults import POWER, SHOTS
 from qwitlab.model.errors import InputError
-from qwitlab.model.limits import (
-    MAX_DENSITY_QUBITS,
-    MAX_SHOT_BITS,
-    MAX_STATEVECTOR_QUBITS,
-    require_at_most,
-)
+from qwitlab.model.limits import MAX_STATEVECTOR_QUBITS, require_at_most
 from qwitlab.model.options import checked_shots
 from qwitlab.model.plan import (
     CircuitRecord,
@@ -44,6 +39,21 @@ from qwitlab.workflows.predicting import LEAST_SHOTS, SHOTS_PER_CHECKED_SETTING,
 
 _LEAST_CALIBRATION_SHOTS = 1000
 _PACKAGES = ("qwitlab", "qiskit", "qiskit-aer", "numpy")
+
+
+def first_mitigable(witnesses: Sequence[Witness]) -> Witness:
+    """Return the first of a state's witnesses whose readout error can be mitigated."""
+    first = witnesses[0]
+    require_at_most(
+        first.num_qubits, MAX_STATEVECTOR_QUBITS, "qubits to mitigate", "Leave --mitigate out."
+    )
+    for witness in witnesses:
+        if not (witness.scheme and witness.scheme.sampled):
+            return witness
+    raise InputError(
+        f"{first.name} draws its settings at random, so it cannot be mitigated. Leave --mitigate "
+        "out, or use a colouring witness."
+    )
 
 
 class Planner:
@@ -158,8 +168,7 @@ class Planner:
         placement = self.placements[circuit]
         least = SHOTS_PER_CHECKED_SETTING if placement.checks else MIN_SHOTS_PER_SETTING
         require_enough(shots, witness.num_settings, least)
-        if (width := len(placement.layout)) > MAX_DENSITY_QUBITS:
-            require_at_most(shots, MAX_SHOT_BITS // width, f"shots for {width} qubits")
+        shots = checked_shots(shots, len(placement.layout))
         tuner = Tuner(witness, state, white_noise=white_noise, success=placement.success)
         max_rows = self.device.max_rows(placement)
         procedure = tuner.procedure(shots, alpha=self.alpha, max_rows=max_rows)
@@ -184,12 +193,6 @@ class Planner:
         """Return a trial that reads |0…0⟩ on a circuit's qubits, to measure their readout error."""
         measured, placement = self.procedures[procedure], self.placements[circuit]
         n, shots = measured.witness.num_qubits, max(measured.shots // 2, _LEAST_CALIBRATION_SHOTS)
-        require_at_most(n, MAX_STATEVECTOR_QUBITS, "qubits to mitigate", "Leave --mitigate out.")
-        if measured.scheme.sampled:
-            raise InputError(
-                f"{measured.witness.name} draws its settings at random, so it cannot be mitigated. "
-                "Leave --mitigate out."
-            )
         scheme = collective_scheme(direction(0, 0)[None], np.arange(n + 1)[None], 0.0)
         sizes = allocate(
             np.ones(1), shots, n, white_noise=0, max_rows=self.device.max_rows(placement)

@@ -57,11 +57,11 @@ def run_directly(request: Request) -> tuple[Plan, Result]:
             batches = (_side_by_side if parallel else _in_turn)(plan, planner, folder)
             progress = track(batches, "Running batches", total=len(plan.batches))
             readings = [reading for batch in progress for reading in batch]
+            return plan, finish(plan, readings, folder)
         except BaseException:
             if folder:
                 _LOG.warning("Finished jobs are kept. To go on, repeat with --out %s", folder.path)
             raise
-        return plan, finish(plan, readings, folder)
 
 
 def _is_long(plan: Plan) -> bool:

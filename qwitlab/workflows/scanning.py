@@ -94,11 +94,11 @@ def plan_scan(
     if family == "w":
         most = max(n for n in range(MAX_QUBITS) if f"w{n}" in bundled_files())
     chosen = sorted({checked_count(size, "a size", 2) for size in (() if sizes is None else sizes)})
-    require_at_most(max(chosen, default=0), most, f"qubits in a scan of {family}")
+    require_at_most(max(chosen, default=0), most, f"qubits in a scan of {family}", "Lower --sizes.")
     open_ended = _SMALLEST if options.qubits or is_ibm(options.backend) else _PROFILE_QUBITS
     planner = options.planner("scan", max(chosen, default=open_ended))
     default = PAID_SCAN_SHOTS if planner.paid else SHOTS
-    each = default if shots is None else checked_shots(shots)
+    each = default if shots is None else checked_shots(shots, max(chosen, default=0))
 
     @cache
     def setup(size: int) -> tuple[Witness, State, Placement]:

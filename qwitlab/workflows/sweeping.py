@@ -94,7 +94,12 @@ def plan_sweep(
         raise InputError("a sweep needs a witness, and at least two shares of white noise.")
     if not all(0 <= scale <= 1000 for scale in scales):
         raise InputError(f"the scales are {list(scales)}. Each must be from 0 to 1000.")
-    require_at_most(len(given) * (len(noises) + 4 * len(scales)), MAX_POINTS, "points")
+    require_at_most(
+        len(given) * (len(noises) + 4 * len(scales)),
+        MAX_POINTS,
+        "points",
+        "List fewer noises or scales.",
+    )
     witnesses = [load_witness(entry, target=target) for entry in given]
     prepared = state_to_prepare(witnesses[0], state)
     for other in witnesses[1:]:

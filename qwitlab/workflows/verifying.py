@@ -17,7 +17,7 @@ from qwitlab.results.verification import Verification
 from qwitlab.schemes.pauli import scheme_operator
 from qwitlab.workflows.controls import control_trials
 from qwitlab.workflows.measuring import state_to_prepare
-from qwitlab.workflows.planning import Planner
+from qwitlab.workflows.planning import Planner, first_mitigable
 from qwitlab.workflows.requests import Request, RunOptions
 from qwitlab.workflows.running import run
 
@@ -85,10 +85,13 @@ def plan_verification(
 ) -> Planner:
     """Plan what :func:`verify` runs."""
     states = checked_count(states, "states", 0)
-    require_at_most(states, MAX_CONTROLS, "controls")
+    require_at_most(states, MAX_CONTROLS, "controls", "Lower --states.")
     proven = load_witness(witness, target=target)
+    if mitigate:
+        proven = first_mitigable([proven])
     n, prepared = proven.num_qubits, state_to_prepare(proven, None)
-    require_at_most(n, MAX_PROVEN_QUBITS, "qubits for a campaign with a control on every cut")
+    what = "qubits for a campaign with a control on every cut"
+    require_at_most(n, MAX_PROVEN_QUBITS, what, "Verify a smaller size, or use measure --state.")
     planner = options.planner("verify", n)
     patch = Patch(prepared.circuit, planner.target, idle_delays=planner.device.idle_delays)
     circuit = planner.add_circuit("state", patch.main)

@@ -1,5 +1,7 @@
 """Where parallel work runs: on this machine's cores, or on a Dask cluster."""
 
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,6 +17,7 @@ def worker_pool(workers: int | None, scheduler: str | None) -> Iterator[None]:
     if scheduler is None:
         count = -1 if workers is None else checked_count(workers, "workers")
         with joblib.parallel_config(backend="loky", n_jobs=count, inner_max_num_threads=1):
+            _start_workers()
             yield
         return
     if workers is not None:
@@ -29,3 +32,18 @@ def worker_pool(workers: int | None, scheduler: str | None) -> Iterator[None]:
         raise QwitlabError(f"no Dask scheduler answers at {scheduler}: {error}") from error
     with client, joblib.parallel_config(backend="dask", n_jobs=-1):
         yield
+
+
+def _start_workers() -> None:
+    """Start workers that ignore Ctrl-C. This process stops them, so none prints a traceback."""
+    from joblib import Parallel, delayed
+
+    if threading.current_thread() is not threading.main_thread():
+        return
+    # A new process inherits an ignored signal. The first task starts all of them at once.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        started = Parallel(return_as="generator")([delayed(int)()])
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    list(started)
