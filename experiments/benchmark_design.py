@@ -7,7 +7,7 @@ import json
 import os
 import sys
 import time
-from itertools import combinations
+from itertools import combinations, product
 
 import cvxpy as cp
 import numpy as np
@@ -18,6 +18,7 @@ import qwitlab
 from qwitlab.design import design_optimal
 
 FIVE_SIGMA = 2.9e-7
+RANDOM_SEEDS = (101, 102, 103)
 DESIGNS = [
     *("w3", "w4", "w5", "w6", "dicke4_2", "dicke6_3", "ghz3", "ghz4", "cluster4"),
     *("w4 --terms 28", "w4 --settings 4"),
@@ -44,15 +45,22 @@ def unreduced(vector: np.ndarray, n: int) -> float:
 
 def against_cvxpy() -> None:
     targets = {"w5": Statevector(qwitlab.load_state("w5").circuit)}
-    targets["a random 4-qubit state"] = random_statevector(16, seed=11)
+    for n, seed in product((3, 4, 5), RANDOM_SEEDS):
+        targets[f"random, {n} qubits, seed {seed}"] = random_statevector(2**n, seed=seed)
+    # Neither side is charged for its imports.
+    design_optimal(first := random_statevector(8, seed=0))
+    unreduced(first.data, 3)
     for name, vector in targets.items():
         start = time.process_time()
         witness = design_optimal(vector)
         middle = time.process_time()
         theirs = unreduced(vector.data, vector.num_qubits)
         seconds, ours = time.process_time() - middle, qwitlab.audit(witness).noise_tolerance.proven
-        print(f"{name}: {ours:.4f} proven in {middle - start:.2f} s")
-        print(f"  unreduced CVXPY: {theirs:.4f}, unproven, in {seconds:.1f} s", flush=True)
+        print(
+            f"{name}: {ours:.4f} proven in {middle - start:.2f} s; unreduced CVXPY: {theirs:.4f}, "
+            f"unproven, in {seconds:.2f} s ({seconds / (middle - start):.1f} times as long)",
+            flush=True,
+        )
 
 
 def commands() -> None:

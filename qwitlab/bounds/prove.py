@@ -1,6 +1,6 @@
 """Find a certificate for any small witness."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from math import comb
 
@@ -25,6 +25,7 @@ from qwitlab.model.progress import track
 from qwitlab.model.witness import Certificate, CutCertificate, TransposeCertificate
 
 _STEP = 60
+_ROUGH = 1e-3
 
 
 def prove(matrix: Array) -> Certificate:
@@ -33,10 +34,7 @@ def prove(matrix: Array) -> Certificate:
     Only the lowest cut sets the biseparable bound. Each other cut is solved just far enough to
     clear that level, which usually takes a few dozen iterations.
     """
-    # The identity term moves every bound alike and would only spoil the solver's scaling.
-    matrix = real_if_possible(matrix - np.trace(matrix).real / len(matrix) * np.eye(len(matrix)))
-    scale = float(np.abs(np.linalg.eigvalsh(matrix)).max())
-    rng = np.random.default_rng(0)
+    (matrix, scale), rng = _centred(matrix), np.random.default_rng(0)
 
     worst = lowest_biseparable_states(matrix, rng)
     goal = worst[0].value - 1e-6 * scale
@@ -53,16 +51,36 @@ def prove(matrix: Array) -> Certificate:
         bounds = [cut_bound(matrix, cut, option) for option in options]
         cuts[cut] = options[int(np.argmax(bounds))]
         goal = min(goal, max(bounds))
+    return Certificate(cuts, _separable(matrix, goal, scale, 1e-5, rng))
 
+
+def complete(matrix: Array, cuts: Mapping[Part, CutCertificate]) -> Certificate:
+    """Add a fully separable bound, to about three digits, to cuts that are already solved."""
+    matrix, scale = _centred(matrix)
+    biseparable = min(bound_across(matrix, cut, cuts) for cut in all_cuts(count_qubits(matrix)))
+    rng = np.random.default_rng(0)
+    return Certificate(dict(cuts), _separable(matrix, biseparable, scale, _ROUGH, rng))
+
+
+def _centred(matrix: Array) -> tuple[Array, float]:
+    """Return the traceless part and its norm."""
+    # The identity term moves every bound alike and would only spoil the solver's scaling.
+    matrix = real_if_possible(matrix - np.trace(matrix).real / len(matrix) * np.eye(len(matrix)))
+    return matrix, float(np.abs(np.linalg.eigvalsh(matrix)).max())
+
+
+def _separable(
+    matrix: Array, biseparable: float, scale: float, accuracy: float, rng: np.random.Generator
+) -> TransposeCertificate:
     lowest = lowest_separable_state(matrix, rng).value
-    if lowest < goal + 5e-5 * scale:
+    if lowest < biseparable + 5e-5 * scale:
         # The biseparable bound holds for separable states too, and is already tight for them.
-        return Certificate(cuts, TransposeCertificate({}))
-    n, wanted = count_qubits(matrix), (lowest - 1e-5 * scale, 1e-5 * scale)
+        return TransposeCertificate({})
+    n, wanted = count_qubits(matrix), (lowest - accuracy * scale, accuracy * scale)
     moved = (reorder(matrix, order) for order in ([1, 0, *range(2, n)], [*range(1, n), 0]))
     if all(np.abs(other - matrix).max() <= 1e-12 * scale for other in moved):
-        return Certificate(cuts, _solve_symmetric(matrix, *wanted))
-    return Certificate(cuts, _solve(matrix, all_cuts(n), *wanted))
+        return _solve_symmetric(matrix, *wanted)
+    return _solve(matrix, all_cuts(n), *wanted)
 
 
 def _solve(

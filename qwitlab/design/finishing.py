@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
+from qwitlab.bounds.check import check
+from qwitlab.bounds.prove import complete
+from qwitlab.catalog.certify import draft_operator
 from qwitlab.catalog.witnesses import from_draft
 from qwitlab.model.scheme import Scheme
-from qwitlab.model.witness import Bounds, Draft, State, Witness
+from qwitlab.model.witness import Bounds, Certificate, Draft, State, Witness
 from qwitlab.schemes.pauli import scheme_of
 
 
@@ -12,10 +15,15 @@ def finish(draft: Draft, name: str, target: State) -> Witness:
     """Prove a draft, then move its constant so that the proven biseparable bound is 0.
 
     Whatever the solver left undone is charged here. A certificate does not change with the
-    constant, so it is only re-checked afterwards.
+    constant, so it is only re-checked afterwards. A draft that comes with the design's own Q's,
+    and claims nothing yet, keeps them for its cuts.
     """
     if draft.scheme:
         draft = replace(draft, scheme=_normalised(draft.scheme))
+    elif isinstance(draft.certificate, Certificate) and draft.claimed is None:
+        matrix = draft_operator(draft, name).to_matrix()
+        certificate = complete(matrix, draft.certificate.cuts)
+        draft = replace(draft, certificate=certificate, claimed=check(matrix, certificate))
     found = from_draft(draft, name, target)
     # A hair more than the bound, so that rounding cannot leave it below zero.
     shift = 1e-11 * abs(scheme_of(found).white_value) - found.bounds.biseparable

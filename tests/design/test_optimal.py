@@ -3,10 +3,11 @@ import json
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit
-from qiskit.quantum_info import random_statevector
+from qiskit.quantum_info import Statevector, random_statevector
 
 import qwitlab
 from qwitlab.design import design_fidelity, design_optimal
+from qwitlab.design.optimal import drafting
 
 from dense import expectation, lopsided_circuit, named_vector, scheme_matrix
 
@@ -44,6 +45,17 @@ def test_tolerance_is_the_same_in_any_local_basis():
     assert tolerance(design_optimal(circuit)) == pytest.approx(0.5210, abs=1e-3)
 
 
+@pytest.mark.parametrize("part", [np.asarray, np.real])
+def test_generic_target_is_proven_by_the_designs_own_matrices(part, monkeypatch):
+    vector = part(random_statevector(8, seed=2).data)
+    target = Statevector(vector / np.linalg.norm(vector))
+    monkeypatch.setattr("qwitlab.bounds.prove.prove", None)
+    qwitlab.save_witness(design_optimal(target), "w.json")
+    quick = tolerance(qwitlab.load_witness("w.json"))
+    monkeypatch.setattr(drafting, "_GENERIC", 1)
+    assert quick == pytest.approx(tolerance(design_optimal(target)), abs=2e-4)
+
+
 @pytest.mark.parametrize(
     ("target", "count", "least"), [("w4", 4, 0.51), ("w4", 5, 0.52), ("w5", 5, 0.57)]
 )
@@ -56,7 +68,7 @@ def test_few_settings(target, count, least):
 def test_w4_in_28_terms_triples_the_published_tolerance():
     witness = design_optimal("w4", terms=28)
     assert witness.num_terms <= 28
-    assert tolerance(witness) >= 0.42
+    assert tolerance(witness) >= 0.44
 
 
 @pytest.mark.parametrize(

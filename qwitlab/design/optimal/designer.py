@@ -66,7 +66,7 @@ def design_optimal(
     if measured is None:
         draft = optimal_draft(goal, terms=terms, settings=settings, rng=rng)
     elif settings is None:
-        draft = measured_draft(goal, *measured, terms=terms)
+        draft = measured_draft(goal, *measured, terms=terms, rng=rng)
     else:
         raise InputError("--for-counts fixes the settings, so --settings cannot. Drop one of them.")
     if draft is not None:

@@ -10,9 +10,10 @@ from scipy.optimize import minimize
 from qwitlab.design.optimal.programs import Program, Solution
 from qwitlab.design.optimal.space import Space
 from qwitlab.design.optimal.spin_space import SpinSpace
-from qwitlab.model.order import Array, label_to_setting
+from qwitlab.model.order import Array, all_outcomes, apply_local, label_to_setting
 from qwitlab.model.progress import track
 from qwitlab.schemes.collective import direction
+from qwitlab.schemes.pauli import pauli_expansion, walsh
 from qwitlab.schemes.terms import decode, encode, measured_terms
 
 _STEP = 1e-5
@@ -94,6 +95,8 @@ def _descend(program: Program, start: Solution, accuracy: float, steps: int) -> 
 
 
 def _slope(space: Space | SpinSpace, solution: Solution, vectors: Array) -> Array:
+    if isinstance(space, Space):
+        return _general_slope(space, solution, vectors)
     coordinates = np.array([pair[1] for pair in solution.slope])
     slope = np.empty(vectors.shape)
     for setting, qubit, axis in np.ndindex(vectors.shape):
@@ -104,3 +107,18 @@ def _slope(space: Space | SpinSpace, solution: Solution, vectors: Array) -> Arra
         change = space.projectors(ahead, weights) - space.projectors(behind, weights)
         slope[setting, qubit, axis] = np.sum(change * coordinates) / (2 * _STEP)
     return slope
+
+
+def _general_slope(space: Space, solution: Solution, vectors: Array) -> Array:
+    """Differentiate exactly: the loss is affine in each qubit's direction."""
+    n, settings, slope = space.num_qubits, solution.settings, np.zeros(vectors.shape)
+    turned = np.repeat(settings[:, None, None], n, axis=1).repeat(3, axis=2)
+    turned[:, range(n), :, range(n)] = np.eye(3)
+    expansions = pauli_expansion(turned.reshape(-1, 3)).reshape(-1, n, 4, 2).swapaxes(2, 3)
+    for weights, coordinates in solution.slope:
+        means = apply_local((space.classes @ coordinates)[None], expansions)
+        # Only the parities that include a qubit depend on its direction.
+        parities = walsh(weights)[:, None] * all_outcomes(n).T / 2**n
+        slope += np.einsum("sqap,sqp->sqa", means.reshape(*vectors.shape, -1), parities)
+    along = settings * np.sum(slope * settings, axis=2, keepdims=True)
+    return (slope - along) / np.linalg.norm(vectors, axis=2, keepdims=True)

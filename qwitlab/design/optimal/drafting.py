@@ -8,14 +8,15 @@ from qwitlab.design.optimal.directions import best_settings, pauli_settings
 from qwitlab.design.optimal.goal import Goal
 from qwitlab.design.optimal.programs import Program, Solution
 from qwitlab.design.optimal.rings import best_ring, spread_rings
-from qwitlab.design.optimal.space import Space
+from qwitlab.design.optimal.space import Space, parity_sectors
 from qwitlab.design.optimal.spin_space import SpinSpace
 from qwitlab.design.optimal.terms import Choice, TermProgram, choose_terms
+from qwitlab.design.optimal.unrestricted import most_tolerant
 from qwitlab.model.errors import InputError
 from qwitlab.model.limits import MAX_PROVEN_QUBITS, require_at_most
 from qwitlab.model.order import Array, label_to_setting, setting_label
 from qwitlab.model.scheme import Scheme
-from qwitlab.model.witness import Draft
+from qwitlab.model.witness import Certificate, Draft
 from qwitlab.schemes.axes import is_collective, is_pauli
 from qwitlab.schemes.cover import fewest_settings
 from qwitlab.schemes.terms import decode, encode, measured_terms
@@ -32,6 +33,8 @@ LEAST_MARGIN = 1e-5
 """Less than this is within the solver's accuracy, and detects nothing."""
 _LEAST_SHARE = 0.005
 """A setting that earns less of the shots than this is not worth a circuit."""
+_GENERIC = 0.9
+"""A target with more than this share of the Pauli terms is not searched for a short witness."""
 
 
 def optimal_draft(
@@ -63,8 +66,8 @@ def optimal_draft(
     if terms is not None and (settings is not None or predicted is not None):
         require_at_most(n, MAX_GENERAL_QUBITS, "qubits for --terms together with another goal")
     offered = [] if settings is None else pauli_settings(ideal, n, settings)
-    coefficients = _pauli_sum(ideal, n, symmetric, terms, offered)
-    draft = _terms_draft(coefficients, n, offered)
+    coefficients, certificate = _pauli_sum(ideal, n, symmetric, terms, offered, rng)
+    draft = _terms_draft(coefficients, certificate, n, offered)
     if draft is None or predicted is None:
         return draft
     cover = offered or fewest_settings([label for label, _ in draft.terms]).settings
@@ -72,7 +75,9 @@ def optimal_draft(
     return _scheme_draft(program, np.array([label_to_setting(label) for label in cover]))
 
 
-def measured_draft(goal: Goal, axes: Array, sizes: Array, *, terms: int | None) -> Draft | None:
+def measured_draft(
+    goal: Goal, axes: Array, sizes: Array, *, terms: int | None, rng: np.random.Generator
+) -> Draft | None:
     """Solve as :func:`optimal_draft` does, within settings that are already measured.
 
     Args:
@@ -80,6 +85,7 @@ def measured_draft(goal: Goal, axes: Array, sizes: Array, *, terms: int | None) 
         axes: The distinct settings.
         sizes: Their shots, whose shares the evidence is then maximised for.
         terms: The most Pauli terms, identity included.
+        rng: For the search among terms.
     """
     n, ideal, predicted, allowed = goal.num_qubits, goal.ideal, goal.predicted, None
     require_at_most(n, MAX_PROVEN_QUBITS, "qubits to solve for in measured settings")
@@ -88,8 +94,8 @@ def measured_draft(goal: Goal, axes: Array, sizes: Array, *, terms: int | None) 
         raise InputError("--terms needs counts along X, Y and Z only, and these are not. Drop it.")
     if along_paulis and (predicted is None or terms is not None):
         offered = [setting_label(axis) or "" for axis in axes]
-        coefficients = _pauli_sum(ideal, n, symmetric, terms, offered)
-        draft = _terms_draft(coefficients, n, offered)
+        coefficients, certificate = _pauli_sum(ideal, n, symmetric, terms, offered, rng)
+        draft = _terms_draft(coefficients, certificate, n, offered)
         if draft is None or predicted is None:
             return draft
         allowed = coefficients != 0
@@ -132,21 +138,33 @@ def _is_symmetric(vector: Array, n: int) -> bool:
     return all(np.allclose(tensor, tensor.swapaxes(0, axis), atol=1e-4) for axis in range(1, n))
 
 
-def _terms_draft(coefficients: Array, n: int, offered: list[str]) -> Draft | None:
+def _terms_draft(
+    coefficients: Array, certificate: Certificate | None, n: int, offered: list[str]
+) -> Draft | None:
     codes = np.flatnonzero(coefficients)
     if len(codes) == 1:
         return None
     used = [s for s in offered if np.isin(measured_terms(encode([s]), n), codes[1:]).any()]
     terms = zip(decode(codes, n), coefficients[codes], strict=True)
-    return Draft(terms=tuple(terms), pauli_settings=tuple(used))
+    return Draft(terms=tuple(terms), pauli_settings=tuple(used), certificate=certificate)
 
 
 def _pauli_sum(
-    ideal: Array, n: int, symmetric: bool, terms: int | None, offered: list[str]
-) -> Array:
-    """Return the 4ⁿ coefficients of the most tolerant witness within the budgets."""
+    ideal: Array,
+    n: int,
+    symmetric: bool,
+    terms: int | None,
+    offered: list[str],
+    rng: np.random.Generator,
+) -> tuple[Array, Certificate | None]:
+    """Return the 4ⁿ coefficients of the most tolerant witness within the budgets, and its Q's."""
     odd = np.array([label.count("Y") % 2 == 1 for label in decode(np.arange(4**n), n)])
     real = np.allclose(ideal[odd], 0, atol=1e-9)
+    generic = np.mean(np.abs(ideal[~odd | (not real)]) > 1e-9) > _GENERIC
+    if generic and not (symmetric or terms or offered):
+        space = Space(n, symmetric=False, real=real, entries=True)
+        choice = most_tolerant(space, ideal @ space.classes)
+        return space.classes @ choice.coordinates, space.certificate(choice.variables)
     measurable = np.ones(4**n)
     if offered:
         seen = measured_terms(encode(offered), n)
@@ -156,14 +174,23 @@ def _pauli_sum(
     symmetries = [True] * (symmetric and (n > MAX_GENERAL_QUBITS or _is_symmetric(measurable, n)))
     symmetries += [False] * (not symmetries or (terms is not None and n <= MAX_GENERAL_QUBITS))
     found: list[tuple[Choice, Space]] = []
-    for space in (Space(n, symmetric=use, real=real) for use in symmetries):
+    for use in symmetries:
+        space = Space(
+            n, symmetric=use, real=real, sectors=None if use else parity_sectors(ideal, n)
+        )
         program = TermProgram(space, ideal @ space.classes)
         allowed = (1 - measurable) @ space.classes == 0
         found.append(
-            (choose_terms(program, allowed, terms) if terms else program.sparsest(allowed), space)
+            (
+                choose_terms(program, allowed, terms, rng) if terms else program.sparsest(allowed),
+                space,
+            )
         )
     choice, space = min(found, key=lambda pair: round(pair[0].value, 4))
-    return space.classes @ choice.coordinates
+    # Under a budget, a proof of its own is cheap beside the search, and may prove more.
+    kept = not (space.symmetric or terms or offered)
+    certificate = space.certificate(choice.variables) if kept else None
+    return space.classes @ choice.coordinates, certificate
 
 
 def _scheme_draft(

@@ -12,7 +12,7 @@ import scs
 from scipy import sparse
 
 from qwitlab.bounds.conic import solve
-from qwitlab.design.optimal.space import Space
+from qwitlab.design.optimal.space import Space, solver_options
 from qwitlab.design.optimal.spin_space import SpinSpace
 from qwitlab.model.order import Array
 
@@ -174,6 +174,7 @@ class Program:
             eps_abs=accuracy,
             eps_rel=accuracy,
             verbose=False,
+            **solver_options(space),
         )
         return solve(solver, **warm)
 

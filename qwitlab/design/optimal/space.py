@@ -8,6 +8,7 @@ a far smaller form.
 """
 
 from functools import reduce
+from typing import Any
 
 import numpy as np
 from qiskit.quantum_info import Pauli
@@ -15,17 +16,22 @@ from scipy import sparse
 
 from qwitlab.bounds.conic import Packing, cones
 from qwitlab.bounds.cuts import all_cuts, partial_transpose
+from qwitlab.bounds.relaxation import factorise
 from qwitlab.design.optimal.classes import class_members
 from qwitlab.design.optimal.spin_space import SpinSpace
-from qwitlab.model.order import Array, apply_local
+from qwitlab.model.order import Array, Part, all_outcomes, apply_local, outcome_index
 from qwitlab.model.scheme import OutcomeScore
+from qwitlab.model.witness import Certificate, CutCertificate, TransposeCertificate
 from qwitlab.schemes.pauli import pauli_expansion, walsh
 
 
 class Space:
     """Coordinates for W, one for each class of Pauli terms that share a coefficient.
 
-    Coordinate 0 is the identity's coefficient.
+    Coordinate 0 is the identity's coefficient. With ``entries``, for a W without symmetry, the
+    coordinates are those of its matrix instead. No term can then be singled out, but the
+    constraints are 2ⁿ times sparser. With ``sectors``, from :func:`parity_sectors`, such a W is
+    block diagonal.
 
     Attributes:
         classes: Orthonormal columns that turn coordinates into the 4ⁿ Pauli coefficients.
@@ -37,16 +43,25 @@ class Space:
         cones: Those matrices' sizes, as SCS takes them.
     """
 
-    def __init__(self, num_qubits: int, *, symmetric: bool, real: bool = False) -> None:
+    def __init__(
+        self,
+        num_qubits: int,
+        *,
+        symmetric: bool,
+        real: bool = False,
+        entries: bool = False,
+        sectors: Array | None = None,
+    ) -> None:
         self.num_qubits, self.symmetric = num_qubits, symmetric
         n, codes = num_qubits, np.arange(4**num_qubits)
         letters = (codes[:, None] >> 2 * np.arange(n)) & 3
-        kept = codes[(np.sum(letters == 2, axis=1) % 2 == 0) | (not real)]
+        sectors = np.zeros(2**n) if sectors is None else sectors
+        within = sectors[outcome_index(np.isin(letters, (1, 2)))] == sectors[0]
+        kept = codes[within & ((np.sum(letters == 2, axis=1) % 2 == 0) | (not real))]
         keys = class_members(n)[kept] if symmetric else kept
         used, member, self.sizes = np.unique(keys, return_inverse=True, return_counts=True)
         weights = self.sizes[member] ** -0.5
         self.classes = sparse.csr_array((weights, (kept, member)), (4**n, len(self.sizes)))
-        self.identity = self.white = np.eye(1, len(self.sizes)).ravel()
         self._parities = walsh(np.eye(2**n)) / 2**n
 
         if symmetric:
@@ -58,9 +73,14 @@ class Space:
             of_w = sparse.csr_array(of_w @ (spin.classes[:, used] / np.sqrt(self.sizes)))
             self.cones = spin.cones
         else:
-            packing = Packing(np.zeros(2**n), not real)
-            of_w, of_q = _every_cut(packing.pack(_pauli_matrices(n) @ self.classes), packing, n)
-            self.cones = cones([2**n] * 2 * len(all_cuts(n)), not real)
+            self._packing = packing = Packing(sectors, not real)
+            packed = packing.pack(_pauli_matrices(n) @ self.classes) / 2 ** (n / 2)
+            packed.eliminate_zeros()
+            if entries:
+                self.classes, packed = self.classes @ packed.T, sparse.eye_array(len(used))
+            of_w, of_q = _every_cut(packed, packing, n)
+            self.cones = cones(packing.sizes * 2 * len(all_cuts(n)), not real)
+        self.identity = self.white = np.eye(1, 4**n).ravel() @ self.classes
         self.constraints = sparse.hstack([of_w, of_q]).tocsr()
         self.constraints.data[np.abs(self.constraints.data) < 1e-12] = 0
         self.constraints.eliminate_zeros()
@@ -81,6 +101,40 @@ class Space:
     def score(self, values: Array) -> OutcomeScore:
         """Wrap one setting's scores, given in the order of :meth:`projectors`."""
         return OutcomeScore(values)
+
+    def matrix(self, coordinates: Array) -> Array:
+        """Return W as a matrix. Not for a symmetric W."""
+        packed = self.constraints[: self.dimension, : self.dimension] @ coordinates
+        return self._packing.unpack(2 ** (self.num_qubits / 2) * packed)
+
+    def certificate(self, variables: Array) -> Certificate:
+        """Return the Q's among a program's variables as a certificate. Not for a symmetric W."""
+        n, cuts = self.num_qubits, all_cuts(self.num_qubits)
+        packed = variables[self.dimension : self.constraints.shape[1]].reshape(len(cuts), -1)
+        own: dict[Part, CutCertificate] = {
+            cut: TransposeCertificate({cut: factorise(2 ** (n / 2) * q, self._packing)})
+            for cut, q in zip(cuts, np.nan_to_num(packed), strict=True)
+        }
+        return Certificate(own, TransposeCertificate({}))
+
+
+def solver_options(space: Space | SpinSpace) -> dict[str, Any]:
+    """Return the options with which SCS is quickest on a space's constraints."""
+    if space.symmetric:
+        return {}
+    # The scale that SCS adapts to takes up to seven times the iterations, and its default linear
+    # solver is slow to set up.
+    return {"scale": 0.4, "adaptive_scale": False, "linear_solver": "qdldl"}
+
+
+def parity_sectors(state: Array, num_qubits: int) -> Array:
+    """Label the basis states by the parities that are definite in a state, a Pauli vector.
+
+    Averaging a witness over those products of Z's keeps its value and only removes terms.
+    """
+    bits = all_outcomes(num_qubits).astype(int)
+    definite = np.abs(state[3 * bits @ 4 ** np.arange(num_qubits)]) > 1 - 1e-9
+    return np.unique(bits @ bits[definite].T % 2, axis=0, return_inverse=True)[1].ravel()
 
 
 def _pauli_matrices(n: int) -> sparse.csr_array:

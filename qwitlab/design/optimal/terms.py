@@ -1,18 +1,21 @@
 """The most tolerant Pauli sum: with all terms, or within a budget of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scs
 from scipy import sparse
 
 from qwitlab.bounds.conic import solve
-from qwitlab.design.optimal.space import Space
+from qwitlab.design.optimal.space import Space, solver_options
 from qwitlab.model.order import Array
 from qwitlab.model.progress import track
 
 _NEGLIGIBLE = 1e-5
-_SEARCH_ACCURACY = 3e-4
+_ROUNDS = 30
+_PATIENCE = 12
+_CHARGE = 2e-3
+_SEARCH_ITERATIONS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +27,14 @@ class Choice:
         value: ⟨W⟩ on the target, when it is 1 on white noise.
         coordinates: The witness.
         pull: How fast ⟨W⟩ would fall if each excluded coordinate were let in.
+        variables: The solver's, which hold the Q's that prove the witness.
     """
 
     allowed: Array
     value: float
     coordinates: Array
     pull: Array
+    variables: Array
 
 
 class TermProgram:
@@ -57,19 +62,30 @@ class TermProgram:
             {"A": matrix, "b": self._limits, "c": self._cost},
             {"z": 1, "l": 3 * m, **space.cones},
             verbose=False,
+            **solver_options(space),
         )
 
-    def solve(self, allowed: Array, accuracy: float, charge: Array | float = 0.0) -> Choice:
+    def solve(
+        self, allowed: Array, accuracy: float, charge: Array | float = 0.0, iterations: int = 0
+    ) -> Choice:
         """Return the best witness on these coordinates, each charged ``charge`` times its size."""
         m = self.space.dimension
         self._limits[1 : 1 + m] = 1.5 * np.sqrt(self.space.sizes) * allowed
         self._cost[-m:] = charge
-        settings = {"eps_abs": accuracy, "eps_rel": accuracy, "max_iters": int(20 / accuracy**0.45)}
+        iterations = iterations or int(20 / accuracy**0.45)
+        settings = {"eps_abs": accuracy, "eps_rel": accuracy, "max_iters": iterations}
         self._solver.update(b=self._limits, c=self._cost, **settings)
         solution = solve(self._solver)
         coordinates = solution["x"][:m] * allowed
         upper, lower = solution["y"][1 + m : 1 + 3 * m].reshape(2, m)
-        return Choice(allowed, float(self._state @ coordinates), coordinates, np.abs(upper - lower))
+        value = float(self._state @ coordinates)
+        return Choice(allowed, value, coordinates, np.abs(upper - lower), solution["x"])
+
+    def estimate(self, allowed: Array, charge: Array) -> Choice:
+        """Solve just well enough to compare choices, starting from the last one."""
+        if self.space.symmetric:
+            return self.solve(allowed, 3e-4, charge)
+        return self.solve(allowed, 1e-3, charge, _SEARCH_ITERATIONS)
 
     def sparsest(self, allowed: Array) -> Choice:
         """Return the optimum. Where many witnesses reach it, prefer one with few terms."""
@@ -87,49 +103,44 @@ class TermProgram:
             allowed, 1e-6 if self.space.symmetric or self.space.num_qubits < 5 else 3e-5
         )
         kept = np.abs(choice.coordinates) > _NEGLIGIBLE
-        return Choice(kept, choice.value, choice.coordinates * kept, choice.pull)
+        return replace(choice, allowed=kept, coordinates=choice.coordinates * kept)
 
 
-def choose_terms(program: TermProgram, allowed: Array, budget: int) -> Choice:
+def choose_terms(
+    program: TermProgram, allowed: Array, budget: int, rng: np.random.Generator
+) -> Choice:
     """Search for the best coordinates that hold at most ``budget`` terms, identity included.
 
     The smallest terms go first, under a charge that pushes small terms further towards zero.
-    Then terms are swapped in and out for as long as that helps.
+    Then, again and again, many promising terms come in and the witness is thinned anew. Terms often
+    help only in groups, so swapping them one by one gets stuck.
     """
-    space = program.space
-    sizes, effort = space.sizes, 40 if space.symmetric or space.num_qubits < 5 else 8
+    space, sizes = program.space, program.space.sizes
+    rounds = _ROUNDS if space.symmetric or space.num_qubits < 5 else _ROUNDS // 5
 
-    def size_per_term(choice: Choice) -> Array:
-        weight = np.where(choice.allowed, np.abs(choice.coordinates) / np.sqrt(sizes), np.inf)
-        weight[0] = np.inf
-        return weight
+    def thinned(choice: Choice) -> Choice:
+        while (excess := sizes[choice.allowed].sum() - budget) > 0:
+            weight = np.where(choice.allowed, np.abs(choice.coordinates) / np.sqrt(sizes), np.inf)
+            weight[0] = np.inf
+            order, kept = np.argsort(weight, kind="stable"), choice.allowed.copy()
+            kept[order[: np.searchsorted(np.cumsum(sizes[order]), excess // 3) + 1]] = False
+            charge = _CHARGE * np.sqrt(sizes) / (weight + 0.03) * (sizes[kept].sum() > budget)
+            choice = program.estimate(kept, charge)
+        return choice
 
-    def thin(choice: Choice, goal: int) -> Array:
-        order = np.argsort(size_per_term(choice), kind="stable")
-        excess = sizes[choice.allowed].sum() - goal
-        removed = np.searchsorted(np.cumsum(sizes[order]), excess) + 1 if excess > 0 else 0
-        return choice.allowed & ~np.isin(np.arange(len(sizes)), order[:removed])
+    def shaken(wider: Array, charged: Array, charge: float) -> Choice:
+        charges = charge * np.sqrt(sizes) * rng.random(len(sizes)) * charged
+        return thinned(program.estimate(wider, charges))
 
-    choice = program.solve(allowed, _SEARCH_ACCURACY)
-    used = int(sizes[np.abs(choice.coordinates) > 10 * _SEARCH_ACCURACY].sum())
-    goals = np.unique(np.geomspace(max(used, budget), budget, effort).astype(int).clip(budget))
-    for goal in track(goals[::-1], "Removing terms"):
-        charge = 2e-4 * np.sqrt(sizes) / (size_per_term(choice) + 0.01)
-        choice = program.solve(thin(choice, goal), _SEARCH_ACCURACY, charge)
-
-    best = program.solve(choice.allowed, _SEARCH_ACCURACY)
-    tried = np.zeros(len(sizes), dtype=bool)
-    for _ in track(range(effort), "Swapping terms"):
-        candidates = allowed & ~best.allowed & ~tried
-        if not candidates.any():
+    if sizes[allowed].sum() <= budget:
+        return program.finish(allowed)
+    best, stalled = shaken(allowed, allowed, _CHARGE), 0
+    for _ in track(range(rounds), "Exchanging terms"):
+        promise = (best.pull + 1e-3) * rng.random(len(sizes)) * (allowed & ~best.allowed)
+        newcomers = np.argsort(-promise)[: 2 + int(rng.uniform(0.25, 0.75) * best.allowed.sum())]
+        wider = best.allowed | (allowed & np.isin(np.arange(len(sizes)), newcomers))
+        choice = shaken(wider, best.allowed, 10 * _CHARGE)
+        best, stalled = (choice, 0) if choice.value < best.value - 1e-3 else (best, stalled + 1)
+        if stalled == _PATIENCE:
             break
-        # Terms often help only in pairs, as XX and YY do, so two come in at a time.
-        newcomers = np.argsort(-(best.pull + 1e-12) * candidates, kind="stable")[:2]
-        tried[newcomers] = True
-        wider = best.allowed | (candidates & np.isin(np.arange(len(sizes)), newcomers))
-        choice = program.solve(wider, _SEARCH_ACCURACY)
-        while (count := sizes[choice.allowed].sum()) > budget:
-            choice = program.solve(thin(choice, count - 1), _SEARCH_ACCURACY)
-        if choice.value < best.value - 3 * _SEARCH_ACCURACY:
-            best, tried[:] = choice, False
     return program.finish(best.allowed)
