@@ -16,7 +16,7 @@ def checked_qubits(qubits: Sequence[int]) -> tuple[int, ...]:
     pinned = tuple(checked_count(qubit, "a qubit's number", 0) for qubit in given)
     if not pinned or len(set(pinned)) < len(pinned):
         raise InputError(f"qubits is {qubits!r}. Name each qubit once, as in --qubits 3,4,5,6.")
-    require_at_most(max(pinned) + 1, MAX_QUBITS, "qubits on the device")
+    require_at_most(max(pinned) + 1, MAX_QUBITS, "qubits on the device", "Name lower numbers.")
     return pinned
 
 

@@ -51,7 +51,9 @@ class Simulator:
         """Return how many different circuits it can reasonably run for one state."""
         if not is_quick(placement):
             what = "qubits to simulate, in a deep circuit that is not a Clifford circuit"
-            require_at_most(len(placement.layout), MAX_SIMULATED_QUBITS, what)
+            require_at_most(
+                len(placement.layout), MAX_SIMULATED_QUBITS, what, "Use a smaller state."
+            )
         return _MAX_ROWS[_method(placement)]
 
     def method(self, placement: Placement) -> str:

@@ -18,6 +18,7 @@ from qwitlab.model.estimate import Estimate, Fidelity
 from qwitlab.model.limits import (
     MAX_DICKE_QUBITS,
     MAX_EXPANDED_QUBITS,
+    MAX_SYMMETRIC_QUBITS,
     require_at_most,
 )
 from qwitlab.model.order import Array
@@ -67,7 +68,8 @@ def family_witness(state: StateName, kind: str) -> Witness:
         # While the stabilisers are few, all of them are measured.
         definition = scheme_operator(scheme) if n <= MAX_EXPANDED_QUBITS else scheme, bounds
     else:
-        require_at_most(n, MAX_DICKE_QUBITS, f"qubits in {name!r}")
+        remedy = f"Designed witnesses reach {MAX_SYMMETRIC_QUBITS} qubits; see: qwitlab list"
+        require_at_most(n, MAX_DICKE_QUBITS, f"qubits in {name!r}", remedy)
         definition = _dicke(n, state.ones)
     return _witness(name, kind, prepared, *definition)
 

@@ -61,7 +61,7 @@ def parse_state_name(name: str) -> StateName | None:
     if not match:
         return None
     parsed = StateName(match[1] or "dicke", int(match[2] or match[3]), int(match[4] or 1))
-    require_at_most(parsed.num_qubits, MAX_QUBITS, f"qubits in {name!r}")
+    require_at_most(parsed.num_qubits, MAX_QUBITS, f"qubits in {name!r}", "Use a smaller state.")
     if parsed.num_qubits < 2:
         raise InputError(f"{name!r} has too few qubits: entanglement needs at least 2.")
     if not 0 < parsed.ones < parsed.num_qubits:

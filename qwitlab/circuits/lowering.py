@@ -35,7 +35,7 @@ def as_preparation(
     Raises:
         InputError: If it does not prepare one definite pure state.
     """
-    require_at_most(circuit.num_qubits, MAX_QUBITS, f"qubits in {name}")
+    require_at_most(circuit.num_qubits, MAX_QUBITS, f"qubits in {name}", "Use a smaller state.")
     if circuit.layout is not None and not saved:
         raise InputError(
             f"{name} is already transpiled, so its qubits are a device's. Pass the circuit from "

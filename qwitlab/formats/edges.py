@@ -36,7 +36,7 @@ def graph_circuit(edges: Iterable[tuple[int, int]], name: str, size: int = 0) ->
     if not pairs or any(a == b for a, b in pairs):
         raise InputError(f"{name} must list edges, each between two different qubits.")
     size = max(size, *(b + 1 for _, b in pairs))
-    require_at_most(size, MAX_QUBITS, f"qubits in {name}")
+    require_at_most(size, MAX_QUBITS, f"qubits in {name}", "Number them from 0, with no gaps.")
     graph = rx.PyGraph()
     graph.extend_from_edge_list(pairs)
     layer = rx.graph_misra_gries_edge_color(graph)

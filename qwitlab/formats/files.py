@@ -17,7 +17,9 @@ from qwitlab.model.limits import MAX_FILE_BYTES, require_at_most
 def read_text(path: Path, *, limit: int = MAX_FILE_BYTES) -> str:
     """Return the text of a UTF-8 file of at most ``limit`` bytes."""
     try:
-        require_at_most(path.stat().st_size, limit, f"bytes in {path}")
+        require_at_most(
+            path.stat().st_size, limit, f"bytes in {path}", "Check that it is the right file."
+        )
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error

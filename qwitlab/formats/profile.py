@@ -41,7 +41,7 @@ def read_profile(path: Path, num_qubits: int) -> Calibration:
     if isinstance(coupling, list):
         listed.append(max(map(max, pairs)) + 1)
     size = max(listed, default=num_qubits)
-    require_at_most(size, MAX_QUBITS, f"qubits in {path}")
+    require_at_most(size, MAX_QUBITS, f"qubits in {path}", "Describe fewer.")
 
     def column(key: str, default: float = 0.0) -> list[float]:
         count, unit = (len(pairs), "coupler") if key.startswith("two") else (size, "qubit")
@@ -110,7 +110,7 @@ def _read_keys(path: Path) -> dict[str, Any]:
 
 
 def _couplers(path: Path, coupling: Any, size: int) -> list[tuple[int, ...]]:
-    require_at_most(size, MAX_QUBITS, f"qubits in {path}")
+    require_at_most(size, MAX_QUBITS, f"qubits in {path}", "Describe fewer.")
     if coupling == "line":
         return list(pairwise(range(size)))
     if coupling == "all":

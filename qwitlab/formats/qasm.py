@@ -28,7 +28,7 @@ _HUGE_INTEGER = re.compile(r"(?<![\w.])\d{19,}(?![\w.])")
 
 def parse_qasm(text: str, path: Path, num_qubits: int | None) -> QuantumCircuit:
     """Return the preparation that a program describes; see :func:`as_preparation`."""
-    require_at_most(len(text), MAX_CHARACTERS, f"characters in {path}")
+    require_at_most(len(text), MAX_CHARACTERS, f"characters in {path}", "Use a shorter circuit.")
     code = _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), text)
     if not code.strip():
         raise InputError(f"{path} holds no circuit. Save one with qasm3.dump or qasm2.dump.")
@@ -75,15 +75,20 @@ def _require_sizes(code: str, path: Path) -> None:
             qubits += int(register[2])
         else:
             bits += int(register[2])
-    require_at_most(qubits, MAX_QUBITS, f"qubits in {path}")
-    require_at_most(bits, MAX_CLBITS, f"bits in {path}")
+    require_at_most(qubits, MAX_QUBITS, f"qubits in {path}", "Declare fewer.")
+    require_at_most(bits, MAX_CLBITS, f"bits in {path}", "Declare fewer.")
 
     sizes: dict[str, int] = {}
     for name, body in [*_DEFINITION.findall(code), ("", _DEFINITION.sub("", code))]:
         sizes[name] = body.count(";")
         if sizes[name] <= MAX_GATES:
             sizes[name] += sum(sizes.get(word, 1) - 1 for word in re.findall(r"\w+", body))
-        require_at_most(sizes[name], MAX_GATES, f"gates in {path}, with its own written out")
+        require_at_most(
+            sizes[name],
+            MAX_GATES,
+            f"gates in {path}, with its own written out",
+            "Use a shorter circuit.",
+        )
 
 
 def _load_version_2(code: str, path: Path) -> QuantumCircuit:

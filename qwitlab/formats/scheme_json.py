@@ -26,12 +26,12 @@ def encode_scheme(scheme: Scheme) -> dict[str, Any]:
 def decode_scheme(content: Any) -> Scheme:
     """Invert :func:`encode_scheme`. Malformed content raises ValueError or KeyError."""
     entries = content["settings"]
-    require_at_most(len(entries), MAX_SETTINGS, "settings")
+    require_at_most(len(entries), MAX_SETTINGS, "settings", "Merge those that repeat.")
     settings = np.array([entry["setting"] for entry in entries], dtype=float)
     if settings.ndim != 3 or settings.shape[2] != 3:
         raise ValueError("each setting must be one [x, y, z] direction for each qubit")
     n = settings.shape[1]
-    require_at_most(n, MAX_QUBITS, "qubits in a scheme")
+    require_at_most(n, MAX_QUBITS, "qubits in a scheme", "Use a smaller witness.")
     if not np.all(np.abs(np.linalg.norm(settings, axis=2) - 1) < 1e-12):
         raise ValueError("each direction must have length 1, to 12 digits")
     scores = [_decode_score(entry, n) for entry in entries]

@@ -67,7 +67,7 @@ def read_table(
         limit: The file's most bytes.
     """
     text = read_text(path, limit=limit)
-    require_at_most(text.count("\n"), max_lines, f"lines in {path}")
+    require_at_most(text.count("\n"), max_lines, f"lines in {path}", "Merge those that repeat.")
     lines = text.split("\n")
     head = lines[:_HEADER_SEARCH_LINES]
     layout = _with_header(head, names, is_data) or _without_header(head, len(names), is_data)

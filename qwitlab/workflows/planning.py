@@ -31,11 +31,11 @@ from qwitlab.model.plan import (
 from qwitlab.model.witness import State, Witness
 from qwitlab.results.shot_plan import ShotPlan
 from qwitlab.schemes.collective import collective_scheme, direction
-from qwitlab.schemes.rows import MIN_SHOTS_PER_SETTING, allocate, require_enough
+from qwitlab.schemes.rows import allocate, require_enough
 from qwitlab.tuning.procedure import Tuner
 from qwitlab.tuning.terms import ideal_facts
 from qwitlab.workflows.blocking import in_equal_blocks
-from qwitlab.workflows.predicting import LEAST_SHOTS, SHOTS_PER_CHECKED_SETTING, paid_shots, predict
+from qwitlab.workflows.predicting import LEAST_SHOTS, least_per_setting, paid_shots, predict
 
 _LEAST_CALIBRATION_SHOTS = 1000
 _PACKAGES = ("qwitlab", "qiskit", "qiskit-aer", "numpy")
@@ -166,8 +166,7 @@ class Planner:
         """Add a way to measure the witness, tuned to what this circuit is predicted to make."""
         shots = self.choose_shots(shots, self.prediction(witness, state, circuit, white_noise))
         placement = self.placements[circuit]
-        least = SHOTS_PER_CHECKED_SETTING if placement.checks else MIN_SHOTS_PER_SETTING
-        require_enough(shots, witness.num_settings, least)
+        require_enough(shots, witness.num_settings, least_per_setting(placement))
         shots = checked_shots(shots, len(placement.layout))
         tuner = Tuner(witness, state, white_noise=white_noise, success=placement.success)
         max_rows = self.device.max_rows(placement)

@@ -57,12 +57,16 @@ def predict(
             return chance_to_certify(procedure, chances, alpha) >= power
 
         guess = -4 * np.log(alpha) * (spread.sum() / (bound - value)) ** 2
-        least = SHOTS_PER_CHECKED_SETTING if placement.checks else MIN_SHOTS_PER_SETTING
-        shots = least_shots(suffices, least * witness.num_settings, guess)
+        shots = least_shots(suffices, least_per_setting(placement) * witness.num_settings, guess)
         shots = shots and ceil(shots / kept)
     return ShotPlan(
         witness.name, state.name, device.name, white_noise, value, bound, alpha, power, shots
     )
+
+
+def least_per_setting(placement: Placement) -> int:
+    """Return the fewest shots that each setting needs."""
+    return SHOTS_PER_CHECKED_SETTING if placement.checks else MIN_SHOTS_PER_SETTING
 
 
 def predict_scores(tuner: Tuner, device: Device, placement: Placement) -> tuple[Forecast, float]:

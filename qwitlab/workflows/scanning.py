@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
-from math import log, sqrt
+from math import log, prod, sqrt
 from os import PathLike
 from typing import Any
 
@@ -17,10 +17,11 @@ from qwitlab.model.options import checked_count, checked_shots
 from qwitlab.model.progress import track
 from qwitlab.model.witness import State, Witness
 from qwitlab.results.scan import FAMILY_NAMES, Scan
+from qwitlab.schemes.rows import require_enough
 from qwitlab.tuning.procedure import Tuner
 from qwitlab.workflows.measuring import state_to_prepare
 from qwitlab.workflows.planning import Planner
-from qwitlab.workflows.predicting import predict_scores
+from qwitlab.workflows.predicting import least_per_setting, predict_scores
 from qwitlab.workflows.requests import Request, RunOptions
 from qwitlab.workflows.running import run
 
@@ -124,8 +125,11 @@ def plan_scan(
 
     couplers = {tuple(sorted(pair)) for pair in planner.device.target.build_coupling_map() or ()}
     shared = {"family": family, "device_couplers": sorted(couplers)}
-    for size in track(chosen, "Placing the states"):
-        witness, state, placement = setup(size)
+    setups = [setup(size) for size in track(chosen, "Placing the states")]
+    # The size that needs the most shots speaks first, so that its advice is enough for all.
+    needs = [(witness.num_settings, least_per_setting(placed)) for witness, _, placed in setups]
+    require_enough(each, *max(needs, key=prod))
+    for witness, state, placement in track(setups, "Tuning the tests"):
         circuit = planner.add_circuit(state.name, placement)
         procedure = planner.add_procedure(witness, state, circuit, each)
         trial = planner.trial(state, "size", procedure, circuit)

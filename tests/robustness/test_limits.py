@@ -61,3 +61,16 @@ def test_shots_are_predicted_when_a_score_is_certain():
 def test_a_wide_tree_of_ecr_gates_is_simulated():
     result = qwitlab.measure("ghz65_fidelity", "fake_sherbrooke", shots=200, seed=1, save=False)
     assert result.verdict != "genuine"
+
+
+def test_a_scan_asks_for_shots_that_suit_every_size():
+    options = {"sizes": [3, 4, 5], "seed": 1, "save": False}
+    with pytest.raises(qwitlab.InputError, match="--shots 12 or more"):
+        qwitlab.scan("ghz", shots=2, **options)
+    assert len(qwitlab.scan("ghz", shots=12, **options).points) == 3
+
+
+@pytest.mark.parametrize(("name", "remedy"), [("w21", "reach 20"), ("ghz201", "smaller state")])
+def test_a_name_past_its_limit_gets_a_remedy(name, remedy):
+    with pytest.raises(qwitlab.InputError, match=remedy):
+        qwitlab.load_witness(name)
