@@ -41,8 +41,10 @@ def check(name: str, shots: int, decay: float) -> str:
     false = sum(result.verdict == "genuine" for result in results)
     lax = sum(result.p_value <= 0.05 for result in results)
     missed = sum(not result.interval[0] <= truth <= result.interval[1] for result in results)
-    ratio = np.mean([r.std_error for r in results]) / np.std([r.value for r in results])
-    return f"| {name} | {shots:,} | {decay:.0%} | {false} | {lax} | {missed} | {ratio:.3f} |"
+    spread = np.std([result.value for result in results])
+    error = np.mean([result.std_error for result in results])
+    ratio = f"{error / spread:.3f}" if spread > 1e-12 else "no spread"
+    return f"| {name} | {shots:,} | {decay:.0%} | {false} | {lax} | {missed} | {ratio} |"
 
 
 if __name__ == "__main__":

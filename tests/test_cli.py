@@ -101,13 +101,18 @@ def test_every_public_name_resolves():
     assert all(getattr(qwitlab, name).__doc__ for name in qwitlab.__all__)
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=str)
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+)
 def test_docs_examples_run_and_show_real_output(page):
     """A console block holds `$ qwitlab` commands, each followed by its output or by nothing."""
     text = page.read_text(encoding="utf-8")
     for link in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / link).exists()
-    for block in re.findall(r"```console\n(.*?)```", text, re.DOTALL):
+    names = {"qwitlab": qwitlab}
+    for language, block in re.findall(r"```(console|python)\n(.*?)```", text, re.DOTALL):
+        if language == "python":
+            exec(block, names)
         for example in block.split("$ qwitlab ")[1:]:
             command, _, shown = example.partition("\n")
             result = run(command)
@@ -115,5 +120,3 @@ def test_docs_examples_run_and_show_real_output(page):
             # Sampled digits may change with a library's version, so only the words must match.
             words, real = (re.findall("[A-Za-z]{3,}", t) for t in (shown, result.stdout))
             assert not words or words == real
-    for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        exec(block, {"qwitlab": qwitlab})

@@ -1,5 +1,6 @@
 """Witnesses by name, from files and from Pauli sums."""
 
+import re
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -23,7 +24,9 @@ WitnessLike: TypeAlias = str | PathLike[str] | SparsePauliOp | Witness
 
 def bundled_files() -> dict[str, Path]:
     """Map each bundled witness's name to its file."""
-    return {path.stem: path for path in sorted(Path(__file__).with_name("data").glob("*.json"))}
+    files = {path.stem: path for path in Path(__file__).with_name("data").glob("*.json")}
+    in_order = sorted(files, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(3), name))
+    return {name: files[name] for name in in_order}
 
 
 def load_witness(witness: WitnessLike, *, target: StateLike | None = None) -> Witness:

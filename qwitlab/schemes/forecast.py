@@ -39,9 +39,9 @@ def forecast(scheme: Scheme, amplitudes: Array | None) -> Forecast:
         lowest = [s.uniform() * (s.values == s.values.min()) for s in scheme.scores]
         return from_chances(scheme, [weights / weights.sum() for weights in lowest])
     if scheme.sampled:
-        projected = Statevector(amplitudes)
+        projected = amplitudes
         for label in scheme.generators:
-            projected = (projected + projected.evolve(Pauli(label))) / 2
+            projected = (projected + Pauli(label).to_matrix(sparse=True) @ projected) / 2
         size = len(amplitudes)
         return _from_mean_sign(scheme, (size * np.linalg.norm(projected) ** 2 - 1) / (size - 1))
     rotated = (apply_local(amplitudes[None], eigenbasis(s)[None])[0] for s in scheme.settings)

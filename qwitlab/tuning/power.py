@@ -11,6 +11,7 @@ from qwitlab.stats.betting import log_factors, mix, stake_grid
 from qwitlab.stats.estimate import unbiased
 
 _REPEATS = 4000
+_DRAWS, _LEAST_DRAWS = 24_000, 100
 
 
 def chance_to_certify(procedure: Procedure, probabilities: Array, alpha: float) -> float:
@@ -26,13 +27,16 @@ def chance_to_certify(procedure: Procedure, probabilities: Array, alpha: float) 
     high = float(unbiased(scheme, strategy.centres, shares, scheme.highs).max())
     ends = np.cumsum([len(score.values) for score in scheme.scores])[:-1]
     rng, growth = np.random.default_rng(0), np.zeros((_REPEATS, len(stakes)))
-    for setting, chances in enumerate(np.split(probabilities, ends)):
+    # With many settings, a few draws of each combine into ever new totals.
+    draws = int(np.clip(_DRAWS // len(sizes), _LEAST_DRAWS, _REPEATS))
+    for setting, weights in enumerate(np.split(probabilities, ends)):
         scores, position = np.unique(scheme.scores[setting].values, return_inverse=True)
-        # Dividing by this array's own sum keeps a certain score's chance from rounding above 1.
-        merged = np.bincount(position, chances)
-        counts = rng.multinomial(sizes[setting], merged / merged.sum(), _REPEATS)
+        chances = np.bincount(position, weights) / weights.sum()
+        counts = rng.multinomial(sizes[setting], chances, draws)
+        centred = counts - counts.mean(axis=0) + sizes[setting] * chances
         values = unbiased(scheme, strategy.centres, shares, scores, np.array([setting]))
-        growth += counts @ log_factors(values, high, procedure.witness.bounds.biseparable, stakes).T
+        factors = log_factors(values, high, procedure.witness.bounds.biseparable, stakes)
+        growth += (centred @ factors.T)[rng.permutation(_REPEATS) % draws]
     return float(np.mean(mix(growth) >= -np.log(alpha)))
 
 

@@ -74,3 +74,8 @@ def test_a_scan_asks_for_shots_that_suit_every_size():
 def test_a_name_past_its_limit_gets_a_remedy(name, remedy):
     with pytest.raises(qwitlab.InputError, match=remedy):
         qwitlab.load_witness(name)
+
+
+def test_a_sampled_witness_needs_no_dense_matrix():
+    result = qwitlab.measure("cluster16_sampled", "aer_ideal", shots=200, seed=1, save=False)
+    assert result.verdict == "genuine"
