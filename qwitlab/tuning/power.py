@@ -31,7 +31,9 @@ def chance_to_certify(procedure: Procedure, probabilities: Array, alpha: float) 
     draws = int(np.clip(_DRAWS // len(sizes), _LEAST_DRAWS, _REPEATS))
     for setting, weights in enumerate(np.split(probabilities, ends)):
         scores, position = np.unique(scheme.scores[setting].values, return_inverse=True)
-        chances = np.bincount(position, weights) / weights.sum()
+        # Dividing by this array's own sum keeps a certain score's chance from rounding above 1.
+        chances = np.bincount(position, weights)
+        chances /= chances.sum()
         counts = rng.multinomial(sizes[setting], chances, draws)
         centred = counts - counts.mean(axis=0) + sizes[setting] * chances
         values = unbiased(scheme, strategy.centres, shares, scores, np.array([setting]))

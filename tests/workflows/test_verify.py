@@ -60,7 +60,7 @@ def test_campaign_exposes_a_wrong_bound():
 @pytest.mark.parametrize(
     "coupling",
     ["'line'", "'all'", "[[0, 1], [0, 2], [0, 3], [3, 4]]", GenericBackendV2(4, noise_info=False)],
-    ids=str,
+    ids=["line", "all", "branched", "backend"],
 )
 @pytest.mark.filterwarnings("ignore:Qiskit backend")
 def test_every_control_is_the_state_that_it_claims_to_be(coupling, write):
