@@ -62,9 +62,9 @@ def stock_seconds_a_state(states: int = 200) -> float:
 def campaigns() -> None:
     stock = stock_seconds_a_state()
     print(f"stock script, without start-up or analysis: {1000 * stock:.1f} ms a state")
-    for states in (2000, 20_000):
+    for states, repeats in ((2000, 3), (20_000, 1)):
         options = f"--backend fake_torino --states {states} --shots {11 * SHOTS_A_SETTING}"
-        seconds = run_qwitlab(f"verify --witness w4_28 {options}")[0]
+        seconds = run_qwitlab(f"verify --witness w4_28 {options}", repeats)[0]
         print(f"  {1000 * seconds / states:.2f} ms a state: {stock * states / seconds:.1f}x")
     run_qwitlab("verify --witness w6 --backend fake_kingston")
     run_qwitlab("sweep --witness w4_28 --witness w4 --backend fake_torino")

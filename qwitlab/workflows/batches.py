@@ -98,6 +98,14 @@ class Batch:
         workload = Workload(placements, *self.bindings(rows), rows.shots, finished, scale)
         yield from device.run(workload, stream(self.seed, _SHOTS, self.index))
 
+    def simulate(
+        self, device: DirectDevice, placements: Sequence[Placement]
+    ) -> tuple[Rows, list[Job], list[Reading]]:
+        """Draw, run and read in one call, which is a worker's task."""
+        rows = self.draw()
+        jobs = list(self.run(device, placements, rows, []))
+        return rows, jobs, self.read(rows, jobs)
+
     def bindings(self, rows: Rows) -> tuple[list[Component], Array, Array]:
         """Return the pure states, which of them each row prepares, and each row's angles."""
         states: list[Component] = []

@@ -1,17 +1,15 @@
 """Run a plan into its folder, saving as it goes and picking up where it was interrupted."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import TypeVar, cast
 
 from qwitlab.backends.device import DirectDevice
 from qwitlab.backends.resolve import is_ibm
 from qwitlab.backends.simulator import Simulator
-from qwitlab.circuits.placement import Placement
 from qwitlab.model.plan import Plan
 from qwitlab.model.progress import track
-from qwitlab.model.shots import Job, Rows
 from qwitlab.store.folder import RunFolder, default_path, writing
 from qwitlab.workflows.analysis import finish
 from qwitlab.workflows.batches import Batch, Reading
@@ -97,7 +95,7 @@ def _side_by_side(
     saved = [bool(folder and folder.has_jobs(index)) for index in range(len(plan.batches))]
     batches = [Batch.of(plan, index) for index in range(len(plan.batches))]
     fresh = Parallel(return_as="generator", batch_size=1)(
-        delayed(_simulate)(batch, planner.device, planner.placements)
+        delayed(batch.simulate)(planner.device, planner.placements)
         for batch in batches
         if not saved[batch.index]
     )
@@ -111,11 +109,3 @@ def _side_by_side(
             folder.add_rows(batch.index, rows)
             folder.add_job(batch.index, job)
         yield readings
-
-
-def _simulate(
-    batch: Batch, device: DirectDevice, placements: Sequence[Placement]
-) -> tuple[Rows, list[Job], list[Reading]]:
-    rows = batch.draw()
-    jobs = list(batch.run(device, placements, rows, []))
-    return rows, jobs, batch.read(rows, jobs)
