@@ -1,0 +1,66 @@
+"""Files as each release wrote them. They are never regenerated: a new version gets a new folder.
+
+All counts are simulated or typed in. Those in `hardware` come from the stand-in for IBM's service.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import qwitlab
+from qwitlab.tensornet import load_classifier
+
+
+@pytest.fixture(autouse=True)
+def copied(scratch_folder):
+    shutil.copytree(Path(__file__).with_name("v1"), ".", dirs_exist_ok=True)
+
+
+def leaves(tree, path=()):
+    if not isinstance(tree, dict | list):
+        return {path: tree}
+    items = tree.items() if isinstance(tree, dict) else enumerate(tree)
+    return {k: v for key, part in items for k, v in leaves(part, (*path, key)).items()}
+
+
+@pytest.mark.parametrize("run", ["measure", "verify", "sweep", "scan", "hardware"])
+def test_run_gives_its_saved_result(run):
+    saved = leaves(json.loads(Path(run, "result.json").read_text(encoding="utf-8")) | {"run": run})
+    found = leaves(json.loads(json.dumps(qwitlab.analyse(run).to_dict())))
+    for key, value in saved.items():
+        assert found[key] == (pytest.approx(value, rel=1e-5) if type(value) is float else value)
+
+
+def test_hardware_run_keeps_its_jobs():
+    (job,) = qwitlab.status("hardware").jobs
+    assert (job.id, job.state, job.qpu_seconds) == ("job0", "collected", 3)
+
+
+@pytest.mark.parametrize(("file", "tolerance"), [("dense.json", 0.51639), ("spin.json", 0.80308)])
+def test_witness_keeps_its_proof(file, tolerance):
+    assert qwitlab.audit(file).noise_tolerance.proven == pytest.approx(tolerance, abs=1e-5)
+
+
+def test_profile_gives_the_calibration_that_it_gave():
+    qwitlab.measure("dense.json", "profile.toml", out="again")
+    then, now = (json.loads(Path(run, "plan.json").read_bytes()) for run in ("measure", "again"))
+    assert now["provenance"]["backend"] == then["provenance"]["backend"]
+
+
+def test_export_takes_its_counts_back():
+    filled = qwitlab.analyse(witness="export/witness.json", counts="export/counts.json")
+    circuits = json.loads(Path("export/counts.json").read_text())["circuits"]
+    listed = qwitlab.analyse(
+        witness="export/witness.json",
+        counts=[circuit["counts"] for circuit in circuits],
+        settings="export/manifest.json",
+    )
+    assert filled.value == listed.value == pytest.approx(3 - 2 * 210 / 219 - 2 * 174 / 181)
+
+
+def test_classifier_keeps_its_answers():
+    chances = load_classifier("classifier.npz").predict_proba(np.linspace(0, 1, 15)[None])
+    assert chances[0] == pytest.approx([0.85283, 0.14717], abs=1e-4)

@@ -1,0 +1,14 @@
+OPENQASM 3.0;
+include "stdgates.inc";
+bit[3] c;
+qubit[3] q;
+h q[1];
+cx q[1], q[2];
+cx q[1], q[0];
+barrier q[0], q[1], q[2];
+ry(-pi/2) q[0];
+ry(-pi/2) q[1];
+ry(-pi/2) q[2];
+c[0] = measure q[0];
+c[1] = measure q[1];
+c[2] = measure q[2];
