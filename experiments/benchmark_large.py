@@ -2,21 +2,27 @@
 
 Usage: python experiments/benchmark_large.py [SIZE ...]
 
-Placing Qiskit's circuit under our noise model needs some of qwitlab's inner functions.
+Giving both sides the same noise needs some of qwitlab's inner functions.
 """
 
 import sys
 import time
+from math import pi
+from statistics import median
 
 from qiskit import QuantumCircuit, transpile
 from qiskit_aer import AerSimulator
-from qiskit_aer.noise import NoiseModel, ReadoutError, depolarizing_error
+from qiskit_aer.noise import NoiseModel, ReadoutError, depolarizing_error, pauli_error
 from qiskit_ibm_runtime.fake_provider import FakeBoston
 from timing import run_qwitlab
 
 import qwitlab
+from qwitlab.backends.channels import noisy_steps
+from qwitlab.backends.noise import readout_model
+from qwitlab.backends.resolve import load_backend
 from qwitlab.circuits.lowering import on_qubits
-from qwitlab.circuits.placement import translate
+from qwitlab.circuits.placement import Placement, place, translate
+from qwitlab.model.calibration import Calibration
 from qwitlab.workflows.requests import Request
 from qwitlab.workflows.running import run
 
@@ -32,18 +38,56 @@ def chain(num_qubits: int) -> QuantumCircuit:
     return circuit
 
 
-def against_aer(aer_shots: int = 1000) -> None:
+def twirled_for_aer(placement: Placement, calibration: Calibration) -> QuantumCircuit:
+    """Give Aer the device's gates, with the Pauli errors that Stim gets."""
+    circuit, started = placement.preparation.copy_empty_like(), set()
+    for op, wires, channel in noisy_steps(placement.preparation, calibration):
+        if op.name == "rz":
+            # The method refuses an angle with a rounding error.
+            circuit.rz(round(op.params[0] / (pi / 2)) * pi / 2, wires)
+        elif op.name != "delay":
+            circuit.append(op)
+        elif wires[0] not in started:
+            continue
+        started.update(wires)
+        if channel.depolarising:
+            circuit.append(depolarizing_error(channel.depolarising, len(wires)), wires)
+        for wire, (along, across) in zip(wires, channel.survivals, strict=True):
+            flip, phase = (1 - along) / 4, max((1 + along - 2 * across) / 4, 0)
+            terms = [("I", 1 - 2 * flip - phase), ("X", flip), ("Y", flip), ("Z", phase)]
+            if across < 1:
+                circuit.append(pauli_error(terms), [wire])
+    circuit.measure_all()
+    return circuit
+
+
+def aer_seconds_a_shot(circuit: QuantumCircuit, noise: NoiseModel, shots: int = 5000) -> float:
+    start = time.perf_counter()
+    aer = AerSimulator(method="stabilizer", noise_model=noise)
+    aer.run(circuit, shots=shots).result().get_counts()
+    return (time.perf_counter() - start) / shots
+
+
+def against_aer() -> None:
+    device = load_backend("fake_boston", 100)
+    placement = place(qwitlab.load_state("ghz100").circuit, device.target, idle_delays=True)
+    calibration = device.calibration.restrict(placement.layout)
+    same = aer_seconds_a_shot(twirled_for_aer(placement, calibration), readout_model(calibration))
     noise = NoiseModel()
     noise.add_all_qubit_quantum_error(depolarizing_error(0.002, 2), "cx")
     noise.add_all_qubit_readout_error(ReadoutError([[0.995, 0.005], [0.005, 0.995]]))
-    start = time.perf_counter()
-    AerSimulator(method="stabilizer", noise_model=noise).run(chain(100), shots=aer_shots).result()
-    stock = (time.perf_counter() - start) / aer_shots
-    print(f"Aer's stabiliser method, sampling alone: {1e6 * stock:,.0f} µs a shot")
+    light = aer_seconds_a_shot(chain(100), noise)
+    print(f"Aer's stabiliser method, same circuit and noise: {1e6 * same:,.0f} µs a shot")
+    print(f"The same method, bare chain with CX and readout error: {1e6 * light:,.0f} µs a shot")
     for kind in ("2setting", "sampled", "fidelity"):
-        options = f"--witness ghz100_{kind} --backend fake_boston --shots {SHOTS}"
-        seconds = run_qwitlab(f"measure {options}", 3)[0]
-        print(f"  {1e6 * seconds / SHOTS:.1f} µs a shot: {stock * SHOTS / seconds:.0f}x")
+        name, times = f"ghz100_{kind}", []
+        for _ in range(3):
+            start = time.perf_counter()
+            qwitlab.measure(name, "fake_boston", shots=SHOTS, save=False)
+            times.append(time.perf_counter() - start)
+        ours = median(times) / SHOTS
+        run_qwitlab(f"measure --witness {name} --backend fake_boston --shots {SHOTS}", 3)
+        print(f"  plan to verdict: {1e6 * ours:.1f} µs, {same / ours:.0f}x and {light / ours:.0f}x")
     for family in ("ghz", "cluster", "w"):
         output = run_qwitlab(f"scan --family {family} --backend fake_boston --seed 1")[2]
         print("  " + next(line for line in output.splitlines() if line.startswith("Largest")))
