@@ -33,7 +33,7 @@ def chance_to_certify(procedure: Procedure, probabilities: Array, alpha: float) 
         scores, position = np.unique(scheme.scores[setting].values, return_inverse=True)
         # Dividing by this array's own sum keeps a certain score's chance from rounding above 1.
         chances = np.bincount(position, weights)
-        chances /= chances.sum()
+        chances = chances / chances.sum()
         counts = rng.multinomial(sizes[setting], chances, draws)
         centred = counts - counts.mean(axis=0) + sizes[setting] * chances
         values = unbiased(scheme, strategy.centres, shares, scores, np.array([setting]))
