@@ -131,7 +131,8 @@ def is_hardware_run(path: Path) -> bool:
 def default_path(plan: Plan) -> Path:
     """Return a fresh name under ``runs/``, which sorts by time."""
     stamp = re.sub(r"\D", "", plan.provenance.created)
-    words = [stamp[:8], stamp[8:14], plan.procedures[0].witness.name, plan.provenance.backend.name]
+    subject = "scan" if plan.kind == "scan" else plan.procedures[0].witness.name
+    words = [stamp[:8], stamp[8:14], subject, plan.provenance.backend.name]
     name = "-".join(re.sub(r"\W", "_", word, flags=re.ASCII)[:40] for word in words)
     return Path("runs") / f"{name}-{secrets.token_hex(2)}"
 
