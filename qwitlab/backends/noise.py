@@ -1,9 +1,11 @@
 """From a calibration to Qiskit's target and Aer's errors."""
 
-from functools import lru_cache, reduce
+from functools import lru_cache
 
 from qiskit import QuantumCircuit
+from qiskit.circuit import Instruction
 from qiskit.circuit.library import get_standard_gate_name_mapping
+from qiskit.quantum_info import PTM
 from qiskit.transpiler import InstructionProperties, QubitProperties, Target
 from qiskit_aer import noise
 
@@ -44,8 +46,8 @@ def with_noise(preparation: QuantumCircuit, calibration: Calibration) -> Quantum
     for op, wires, channel in noisy_steps(preparation, calibration):
         if op.name != "delay":
             noisy.append(op)
-        if error := _aer_error(channel):
-            noisy.append(error, wires)
+        if channel.depolarising or channel.decay_error:
+            noisy.append(_kraus(channel), wires)
     return noisy
 
 
@@ -59,11 +61,6 @@ def readout_model(calibration: Calibration) -> noise.NoiseModel:
 
 
 @lru_cache(maxsize=4096)
-def _aer_error(channel: Channel) -> noise.QuantumError | None:
-    errors = []
-    if channel.depolarising:
-        errors.append(noise.depolarizing_error(channel.depolarising, len(channel.qubits)))
-    if channel.decay_error:
-        each = (noise.thermal_relaxation_error(*q.times, channel.seconds) for q in channel.qubits)
-        errors.append(reduce(noise.QuantumError.expand, each))
-    return reduce(noise.QuantumError.compose, errors) if errors else None
+def _kraus(channel: Channel) -> Instruction:
+    """Aer's own errors, composed, would be about a hundred circuits for each two-qubit gate."""
+    return PTM(channel.matrix()).to_instruction()

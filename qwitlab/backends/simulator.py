@@ -24,7 +24,9 @@ from qwitlab.model.shots import Counts, Job
 DENSITY = "Aer density_matrix"
 STIM = "Stim, with T1 decay approximated by its Pauli twirl"
 STREAM = "density matrices of the few qubits in play at a time"
-TRAJECTORIES = "Aer matrix_product_state"
+TRAJECTORIES = "Aer, shot by shot"
+_MAX_VECTOR_QUBITS = 18
+"""Up to here, a deep circuit is much quicker as a state vector than as a matrix product state."""
 _MAX_ROWS = {DENSITY: 500_000, STIM: 4096, STREAM: 20_000, TRAJECTORIES: 512}
 
 
@@ -33,7 +35,7 @@ class Simulator:
 
     Small states are evolved once as a density matrix, which every setting then samples. Larger
     ones go to Stim if their preparation is a Clifford circuit, are streamed if it is thin, and
-    otherwise run shot by shot as matrix product states. Only the path through Stim approximates.
+    otherwise run shot by shot. Only the path through Stim approximates.
     """
 
     idle_delays = True
@@ -137,7 +139,9 @@ def _wide(workload: Workload, calibration: Calibration, rng: np.random.Generator
 
 
 def _shot_by_shot(workload: Workload, calibration: Calibration, rng: np.random.Generator) -> Counts:
-    aer = AerSimulator(method="matrix_product_state", noise_model=readout_model(calibration))
+    small = len(calibration.qubits) <= _MAX_VECTOR_QUBITS
+    method = "statevector" if small else "matrix_product_state"
+    aer = AerSimulator(method=method, noise_model=readout_model(calibration))
     noisy = {}
     for index, placement in workload.circuits.items():
         noisy[index] = with_noise(placement.circuit(), calibration)
