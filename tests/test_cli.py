@@ -111,6 +111,8 @@ def test_docs_examples_run_and_show_real_output(page):
         assert (page.parent / link).exists()
     names = {"qwitlab": qwitlab}
     for language, block in re.findall(r"```(console|python)\n(.*?)```", text, re.DOTALL):
+        if ".[tensorflow]" in block:
+            pytest.importorskip("tensorflow")
         if language == "python":
             exec(block, names)
         for example in block.split("$ qwitlab ")[1:]:

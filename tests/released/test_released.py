@@ -62,5 +62,6 @@ def test_export_takes_its_counts_back():
 
 
 def test_classifier_keeps_its_answers():
+    pytest.importorskip("tensorflow")
     chances = load_classifier("classifier.npz").predict_proba(np.linspace(0, 1, 15)[None])
     assert chances[0] == pytest.approx([0.85283, 0.14717], abs=1e-4)
