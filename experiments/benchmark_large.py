@@ -52,11 +52,10 @@ def twirled_for_aer(placement: Placement, calibration: Calibration) -> QuantumCi
         started.update(wires)
         if channel.depolarising:
             circuit.append(depolarizing_error(channel.depolarising, len(wires)), wires)
-        for wire, (along, across) in zip(wires, channel.survivals, strict=True):
-            flip, phase = (1 - along) / 4, max((1 + along - 2 * across) / 4, 0)
-            terms = [("I", 1 - 2 * flip - phase), ("X", flip), ("Y", flip), ("Z", phase)]
-            if across < 1:
-                circuit.append(pauli_error(terms), [wire])
+        for wire, chances in zip(wires, channel.twirled, strict=True):
+            if any(chances):
+                terms = zip("IXYZ", [1 - sum(chances), *chances], strict=True)
+                circuit.append(pauli_error(list(terms)), [wire])
     circuit.measure_all()
     return circuit
 

@@ -54,6 +54,14 @@ class Channel:
         fidelity = prod((1 + along + 2 * across) / 4 for along, across in self.survivals)
         return (1 - fidelity) * size / (size + 1)
 
+    @property
+    def twirled(self) -> list[tuple[float, float, float]]:
+        """For each qubit, the chances of X, Y and Z in the Pauli twirl of its decay."""
+        return [
+            ((1 - along) / 4, (1 - along) / 4, max((1 + along - 2 * across) / 4, 0))
+            for along, across in self.survivals
+        ]
+
     def matrix(self) -> Array:
         """Return its Pauli transfer matrix, with the first qubit the fastest index."""
         matrix: Array = np.eye(1)

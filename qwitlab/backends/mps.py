@@ -5,6 +5,7 @@ from qiskit import QuantumCircuit
 from qiskit.quantum_info import Clifford, SparsePauliOp
 from qiskit_aer import AerSimulator
 
+from qwitlab.circuits.lowering import WAITING
 from qwitlab.model.errors import InputError
 from qwitlab.model.order import Array, polar_angles
 
@@ -19,8 +20,10 @@ def ideal_tensors(preparation: QuantumCircuit) -> list[Array]:
     """
     circuit = preparation.copy_empty_like()
     for op in preparation.data:
-        if op.name not in ("delay", "barrier"):
-            circuit.unitary(op.matrix, op.qubits) if op.name == "ecr" else circuit.append(op)
+        if op.name == "ecr":
+            circuit.unitary(op.matrix, op.qubits)
+        elif op.name not in WAITING:
+            circuit.append(op)
     generators = SparsePauliOp(Clifford(preparation).to_labels(mode="S"))
     circuit.save_matrix_product_state(label="state")
     circuit.save_expectation_value(generators, circuit.qubits, label="check")

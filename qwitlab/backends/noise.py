@@ -38,7 +38,7 @@ def build_target(calibration: Calibration) -> Target:
 
 
 def with_noise(preparation: QuantumCircuit, calibration: Calibration) -> QuantumCircuit:
-    """Return a circuit without its measurements, and with Aer's errors after its gates.
+    """Return a circuit without its measurements, and with a Kraus map after each noisy step.
 
     Aer's own device model would be built for every qubit, which takes most of a run's time.
     """

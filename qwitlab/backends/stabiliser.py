@@ -74,10 +74,9 @@ def _noisy_circuit(placement: Placement, calibration: Calibration) -> stim.Circu
         lines += stim_gates(op, wires)
         if chance := channel.depolarising * (1 - 4.0 ** -len(wires)):
             lines.append(f"DEPOLARIZE{len(wires)}({chance}) {' '.join(map(str, wires))}")
-        for wire, (along, across) in zip(wires, channel.survivals, strict=True):
-            if across < 1:
-                flip, phase = (1 - along) / 4, max((1 + along - 2 * across) / 4, 0)
-                lines.append(f"PAULI_CHANNEL_1({flip}, {flip}, {phase}) {wire}")
+        for wire, chances in zip(wires, channel.twirled, strict=True):
+            if any(chances):
+                lines.append(f"PAULI_CHANNEL_1({', '.join(map(str, chances))}) {wire}")
     return stim.Circuit("\n".join(lines))
 
 

@@ -9,18 +9,18 @@ import stim
 from qiskit import QuantumCircuit
 from qiskit.circuit import CircuitInstruction
 
-_PASSIVE = ("barrier", "delay")
+from qwitlab.circuits.lowering import WAITING
 
 
 def is_clifford(circuit: QuantumCircuit) -> bool:
     """Tell whether every gate maps Paulis to Paulis."""
-    gates = (op for op in circuit.data if op.name not in _PASSIVE)
+    gates = (op for op in circuit.data if op.name not in WAITING)
     return not circuit.parameters and all(_word(op.matrix.tobytes()) is not None for op in gates)
 
 
 def stim_gates(op: CircuitInstruction, wires: Sequence[int]) -> list[str]:
     """Return the lines of a Stim program for one instruction of a Clifford circuit."""
-    word = () if op.name in _PASSIVE else _word(op.matrix.tobytes()) or ()
+    word = () if op.name in WAITING else _word(op.matrix.tobytes()) or ()
     return [" ".join([name, *(str(wires[k]) for k in places)]) for name, places in word]
 
 

@@ -14,7 +14,8 @@ from qwitlab.model.errors import InputError
 from qwitlab.model.limits import MAX_QUBITS, require_at_most
 
 _BASIS = ["u", "cx", "cz", "delay", "reset", "measure"]
-_WAITING = ("barrier", "delay")
+WAITING = ("barrier", "delay")
+"""The instructions that leave an ideal state as it is."""
 _LOG = logging.getLogger("qwitlab")
 
 
@@ -50,7 +51,7 @@ def as_preparation(
     lowered = _without_initial_resets(_lower(circuit, name))
     body = lowered.remove_final_measurements(inplace=False)
     for op in body.data:
-        if not isinstance(op.operation, Gate) and op.name not in _WAITING:
+        if not isinstance(op.operation, Gate) and op.name not in WAITING:
             raise _not_unitary(name, f"a {op.name} before its end")
 
     everything = range(lowered.num_qubits)
@@ -82,7 +83,7 @@ def _kept_qubits(circuit: QuantumCircuit, num_qubits: int | None) -> list[int] |
         qubits = [circuit.find_bit(qubit).index for qubit in op.qubits]
         if op.name == "measure":
             clbit_of[qubits[0]] = circuit.find_bit(op.clbits[0]).index
-        elif op.name not in _WAITING:
+        elif op.name not in WAITING:
             busy.update(qubits)
     for used in (busy, busy | set(clbit_of)):
         if len(used) == (num_qubits or max(len(used), 2)):
@@ -97,7 +98,7 @@ def _without_initial_resets(circuit: QuantumCircuit) -> QuantumCircuit:
         if op.name == "reset" and op.qubits[0] not in touched:
             continue
         result.append(op, copy=False)
-        if op.name not in _WAITING:
+        if op.name not in WAITING:
             touched.update(op.qubits)
     return result
 

@@ -9,6 +9,7 @@ import click
 import qwitlab
 from qwitlab.cli.running import SUBMITTABLE
 from qwitlab.cli.shell import command, main, printing
+from qwitlab.model.defaults import implied_kind
 
 _run = click.argument("run")
 
@@ -20,9 +21,8 @@ class _Kinds(click.Group):
         if args and args[0] not in self.commands and Path(args[0], "plan.json").is_file():
             raise click.UsageError(f"to submit what a run lacks, use: qwitlab resume {args[0]}")
         if args and args[0].startswith("-") and args[0] not in ctx.help_option_names:
-            given = {word.partition("=")[0] for word in args}
-            implied = "verify" if "--states" in given else "scan" if "--family" in given else None
-            args = [implied or "measure", *args]
+            given = {word[2:].partition("=")[0] for word in args if word.startswith("--")}
+            args = [implied_kind(given), *args]
         return super().parse_args(ctx, args)
 
 

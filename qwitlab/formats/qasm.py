@@ -8,7 +8,7 @@ from traceback import walk_tb
 
 from qiskit import QuantumCircuit, qasm2, qasm3
 
-from qwitlab.circuits.lowering import as_preparation
+from qwitlab.circuits.lowering import WAITING, as_preparation
 from qwitlab.model.errors import InputError
 from qwitlab.model.limits import MAX_QUBITS, require_at_most
 from qwitlab.model.witness import State
@@ -51,7 +51,7 @@ def dump_target(state: State) -> str:
     """Return a state's circuit as OpenQASM 2."""
     circuit = state.circuit.copy()
     # A qubit without a gate would be left out when this is read back.
-    busy = {q for op in circuit.data if op.name not in ("barrier", "delay") for q in op.qubits}
+    busy = {q for op in circuit.data if op.name not in WAITING for q in op.qubits}
     for qubit in circuit.qubits:
         if qubit not in busy:
             circuit.u(0, 0, 0, qubit)

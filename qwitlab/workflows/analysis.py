@@ -27,9 +27,13 @@ def analyse_run(run: str | PathLike[str], *, alpha: float | None = None) -> Resu
         InputError: If the folder is not a whole, unchanged run.
     """
     level = None if alpha is None else checked_alpha(alpha)
-    folder, plan = read_run(Path(run))
+    return analyse_saved(*read_run(Path(run)), alpha=level)
+
+
+def analyse_saved(folder: RunFolder, plan: Plan, *, alpha: float | None = None) -> Result:
+    """Do the same for a run whose plan is already read."""
     readings = saved_readings(folder, plan)
-    return conclude(plan, readings, level or plan.alpha, folder.path, read_jobs(folder))
+    return conclude(plan, readings, alpha or plan.alpha, folder.path, read_jobs(folder))
 
 
 def saved_readings(folder: RunFolder, plan: Plan) -> list[Reading]:

@@ -10,7 +10,7 @@ from qwitlab.model.errors import QwitlabError
 from qwitlab.model.hardware import JobState
 from qwitlab.results.status import RunStatus
 from qwitlab.store.folder import read_run
-from qwitlab.workflows.analysis import analyse_run, finish, saved_readings
+from qwitlab.workflows.analysis import analyse_saved, finish, saved_readings
 from qwitlab.workflows.conclusions import Result
 from qwitlab.workflows.standing import run_status
 from qwitlab.workflows.tracking import Tracker
@@ -71,7 +71,7 @@ def collect(run: str | PathLike[str], *, wait: bool = False, service: Any = None
     """
     folder, plan = read_run(Path(run))
     if plan.order is None or folder.is_finished:
-        return analyse_run(folder.path)
+        return analyse_saved(folder, plan)
     return gather(Tracker.connect(folder, plan, service), wait=wait)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from http import HTTPStatus
 from math import ceil
-from typing import cast
 
 from qiskit import QuantumCircuit
 
@@ -78,9 +77,9 @@ def require_affordable(seconds: float, cap: float) -> None:
 
 
 def _saved_rows(tracker: Tracker, batch: int) -> Rows:
-    if tracker.folder.read_rows(batch) is None:
-        tracker.folder.add_rows(batch, Batch.of(tracker.plan, batch).draw())
-    return cast(Rows, tracker.folder.read_rows(batch))
+    if (rows := tracker.folder.read_rows(batch)) is None:
+        tracker.folder.add_rows(batch, rows := Batch.of(tracker.plan, batch).draw())
+    return rows
 
 
 def _post_once(

@@ -14,7 +14,7 @@ from qwitlab.reporting.result import Report
 from qwitlab.reporting.saving import require_page_path, save, sealed
 from qwitlab.reporting.tables import dump_csv
 from qwitlab.store.folder import read_run
-from qwitlab.workflows.analysis import analyse_run
+from qwitlab.workflows.analysis import analyse_saved
 
 _PAGE = "report.html"
 
@@ -52,7 +52,8 @@ def report(
         plan = _own_plan(run)
         folder = run.run if plan else None
     elif isinstance(run, str | PathLike):
-        folder, plan = Path(run), read_run(Path(run))[1]
+        saved = read_run(Path(run))
+        folder, plan = Path(run), saved[1]
     else:
         raise InputError(
             f"cannot report on a {type(run).__name__}. Give a run folder, or the result of "
@@ -67,7 +68,7 @@ def report(
             f"out={_PAGE!r}."
         )
 
-    document = outline(run if isinstance(run, Reportable) else analyse_run(run), plan)
+    document = outline(run if isinstance(run, Reportable) else analyse_saved(*saved), plan)
     page = sealed(render_page(document))
     images = {f"{p.name}.{form}": render(p, form) for p in document.plots for form in formats}
     sheets = {f"{t.name}.csv": dump_csv(t).encode() for t in document.tables if tables}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from qwitlab.backends.resolve import is_ibm
+from qwitlab.model.defaults import implied_kind
 from qwitlab.model.errors import InputError
 from qwitlab.results.submission import Submission
 from qwitlab.workflows.measuring import measure, plan_measurement
@@ -51,9 +52,7 @@ def submit(
     >>> cost.jobs, cost.qpu_seconds < 5
     (1, True)
     """
-    kind = kind or (
-        "verify" if "states" in options else "scan" if "family" in options else "measure"
-    )
+    kind = kind or implied_kind(options)
     if kind not in _KINDS:
         raise InputError(f"cannot submit {kind!r}. Choose from: {', '.join(_KINDS)}.")
     function, planning = _KINDS[kind]
